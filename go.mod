@@ -1,0 +1,3 @@
+module centinela.example/centinela-pipe
+
+go 1.26
