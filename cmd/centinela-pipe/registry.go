@@ -1,0 +1,160 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// defaultCommand runs when the command line names none.
+const defaultCommand = "pipe"
+
+// A command is one verb of the program. Each registers itself from its own
+// file, and only the one invoked pays for building its flags.
+type command struct {
+	name    string
+	summary string // one sentence, for the list of commands and the command's help
+	// examples is printed as it stands under "Examples:" in the help.
+	examples string
+	// grammar returns a pointer to a new kong grammar. It, or each of its
+	// subcommands, has a method Run(*app) error.
+	grammar func() any
+	// neverUsageStatus turns statusUsage into statusFailure, for commands whose
+	// caller gives status 2 another meaning.
+	neverUsageStatus bool
+}
+
+var commands = map[string]*command{}
+
+// register adds a command. Call it from an init function.
+func register(c command) {
+	if commands[c.name] != nil {
+		panic("command registered twice: " + c.name)
+	}
+	commands[c.name] = &c
+}
+
+func commandNames() []string { return slices.Sorted(maps.Keys(commands)) }
+
+// choose finds the command that args name, and returns the arguments left for it.
+func choose(args []string) (*command, []string, error) {
+	if len(args) > 0 && args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
+	}
+	at := firstWord(args)
+	if at < 0 {
+		return commands[defaultCommand], args, nil
+	}
+	if c := commands[args[at]]; c != nil {
+		return c, slices.Delete(slices.Clone(args), at, at+1), nil
+	}
+	return nil, nil, unknownCommand(args[at])
+}
+
+// firstWord returns the index of the first argument that is neither a flag nor
+// a flag's value, or -1. Flags that come before the command are told from
+// their values by the default command's grammar.
+func firstWord(args []string) int {
+	if !slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }) {
+		return -1
+	}
+	if !strings.HasPrefix(args[0], "-") {
+		return 0
+	}
+	takesValue := map[string]bool{}
+	if parser, err := commands[defaultCommand].parser(io.Discard); err == nil {
+		for _, flag := range parser.Model.Flags {
+			takesValue["--"+flag.Name] = !flag.IsBool()
+		}
+	}
+	unknownFlag := false
+	for i := 0; i < len(args); i++ {
+		switch value, known := takesValue[args[i]]; {
+		case value:
+			i++
+		case strings.HasPrefix(args[i], "-"):
+			unknownFlag = unknownFlag || !known
+		case !unknownFlag || commands[args[i]] != nil:
+			return i
+		}
+	}
+	return -1
+}
+
+func unknownCommand(word string) error {
+	hint := fmt.Sprintf("to guard a file, run %s < FILE", programName)
+	best := 3
+	for _, name := range commandNames() {
+		if d := editDistance(strings.ToLower(word), name); d < best {
+			best, hint = d, fmt.Sprintf("did you mean %q?", name)
+		}
+	}
+	return usagef("unknown command %q: %s\nCommands: %s.", word, hint, strings.Join(commandNames(), ", "))
+}
+
+// editDistance is the Levenshtein distance between a and b, in bytes.
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// errAnswered stops parsing once --help or --version has been answered.
+var errAnswered = errors.New("answered")
+
+// title is the command as a user types it.
+func (c *command) title() string {
+	if c.name == defaultCommand {
+		return programName
+	}
+	return programName + " " + c.name
+}
+
+// parser builds the command's kong model. Help goes to stdout.
+func (c *command) parser(stdout io.Writer) (*kong.Kong, error) {
+	options := []kong.Option{
+		kong.Name(c.title()),
+		kong.Description(c.summary),
+		kong.Writers(stdout, io.Discard),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Help(c.printHelp),
+	}
+	if c.name == defaultCommand {
+		options = append(options, kong.Embed(&struct {
+			Version versionFlag `help:"Print the version."`
+		}{}))
+	}
+	return kong.New(c.grammar(), options...)
+}
+
+func (c *command) execute(a *app, args []string) error {
+	parser, err := c.parser(a.stdout)
+	if err != nil {
+		return err
+	}
+	ctx, err := parser.Parse(args)
+	if errors.Is(err, errAnswered) {
+		return errAnswered
+	}
+	if err != nil {
+		return usagef("%w\nRun %q for usage.", err, c.title()+" --help")
+	}
+	return ctx.Run(a)
+}
