@@ -1,0 +1,169 @@
+// Package jsonstr holds the loops that touch every byte of a JSON string:
+// decoding, UTF-8 validation and escaping.
+//
+// On amd64 with AVX2 the first two run in assembly, 32 bytes a step. Other
+// processors, and builds with the purego tag, take 8 bytes a step in Go.
+// FuzzKernelsAgree holds the two equal.
+package jsonstr
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// A Stop is why Unquote returned.
+type Stop uint8
+
+const (
+	Closed   Stop = iota // the closing quote was read
+	NeedMore             // src ended, perhaps inside an escape, which was left unread
+	Full                 // dst has less than Room bytes left
+	Invalid              // a control character or a bad escape comes next
+)
+
+const (
+	// Room is the space that Unquote needs in dst to make progress. It stores
+	// whole blocks, so it may overwrite that much beyond the text it returns.
+	Room = 32
+
+	// MaxEscape is the length of the longest escape, a surrogate pair.
+	MaxEscape = len(`\ud83d\ude00`)
+)
+
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
+
+// shortEscapes maps the byte after a backslash to the byte that the pair
+// stands for, or to zero.
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// special sets the high bit of the first quote, backslash or control character
+// in the little-endian word w. Bits above that one mean nothing.
+func special(w uint64) uint64 {
+	return ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs
+}
+
+// Unquote decodes the inside of a JSON string from src into dst, and returns
+// how many bytes it wrote and read. Call it again with the rest of src after
+// NeedMore or Full. Half a surrogate pair decodes to U+FFFD. Bytes above 0x7F
+// are copied unchecked; see Valid.
+func Unquote(dst, src []byte) (written, read int, stop Stop) {
+	// Keys and ids end within a word, before a kernel would have paid for its call.
+	if len(src) >= 8 && len(dst) >= Room {
+		w := binary.LittleEndian.Uint64(src)
+		if n := bits.TrailingZeros64(special(w)) / 8; n < 8 && src[n] == '"' {
+			binary.LittleEndian.PutUint64(dst, w)
+			return n, n + 1, Closed
+		}
+	}
+	return unquote(dst, src, useAVX2)
+}
+
+func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
+	for {
+		var written, read int
+		if vector && len(src)-s >= Room {
+			written, read = copyBlocks(dst[d:], src[s:])
+		} else {
+			written, read = copyWords(dst[d:], src[s:])
+		}
+		d, s = d+written, s+read
+
+		// What the kernels leave: \u escapes, the last bytes, and the end.
+		for again := true; again; again = s < len(src) && (src[s] == '\\' || len(src)-s < 8) {
+			if s == len(src) {
+				return d, s, NeedMore
+			}
+			if len(dst)-d < Room {
+				return d, s, Full
+			}
+			switch c := src[s]; {
+			case c == '"':
+				return d, s + 1, Closed
+			case c < ' ':
+				return d, s, Invalid
+			case c != '\\':
+				dst[d] = c
+				d, s = d+1, s+1
+			default:
+				r, n := Unescape(src[s:])
+				if n == 0 {
+					return d, s, NeedMore
+				} else if n < 0 {
+					return d, s, Invalid
+				}
+				d, s = d+utf8.EncodeRune(dst[d:], r), s+n
+			}
+		}
+	}
+}
+
+// copyWords decodes plain bytes and two-byte escapes until it meets anything
+// else or comes near the end of either slice.
+func copyWords(dst, src []byte) (d, s int) {
+	// Decoding never lengthens text, so one limit serves both slices.
+	limit := min(len(src)-9, len(dst)-Room)
+	for s <= limit {
+		w := binary.LittleEndian.Uint64(src[s : s+8])
+		binary.LittleEndian.PutUint64(dst[d:d+8], w)
+		found := special(w)
+		if found == 0 {
+			d, s = d+8, s+8
+			continue
+		}
+		n := bits.TrailingZeros64(found) / 8
+		d, s = d+n, s+n
+		c := shortEscapes[src[s+1]]
+		if src[s] != '\\' || c == 0 {
+			break
+		}
+		dst[d] = c
+		d, s = d+1, s+2
+	}
+	return d, s
+}
+
+// Unescape decodes the escape that p starts with. The length is 0 if p ends too
+// soon to tell, and negative if the escape is invalid.
+func Unescape(p []byte) (r rune, length int) {
+	switch {
+	case len(p) < 2:
+		return 0, 0
+	case shortEscapes[p[1]] != 0:
+		return rune(shortEscapes[p[1]]), 2
+	case p[1] != 'u':
+		return 0, -1
+	case len(p) < 6:
+		return 0, 0
+	}
+	switch r = hex4(p[2:6]); {
+	case r < 0:
+		return 0, -1
+	case !utf16.IsSurrogate(r):
+		return r, 6
+	case len(p) > 6 && p[6] != '\\', len(p) > 7 && p[7] != 'u':
+		return utf8.RuneError, 6
+	case len(p) < MaxEscape:
+		return 0, 0
+	}
+	if r = utf16.DecodeRune(r, hex4(p[8:12])); r == utf8.RuneError {
+		return r, 6
+	}
+	return r, MaxEscape
+}
+
+// hexDigits holds each hexadecimal digit's value plus one.
+var hexDigits = [256]int8{
+	'0': 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+	'A': 11, 12, 13, 14, 15, 16,
+	'a': 11, 12, 13, 14, 15, 16,
+}
+
+// hex4 returns a negative number unless p is four hexadecimal digits.
+func hex4(p []byte) rune {
+	return rune(hexDigits[p[0]]-1)<<12 | rune(hexDigits[p[1]]-1)<<8 | rune(hexDigits[p[2]]-1)<<4 | rune(hexDigits[p[3]]-1)
+}

@@ -1,0 +1,160 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// A perfect hash of the eight escape letters: slot = (c + slotBias[c>>4]) & 15.
+// slotLetter holds the letter in each slot, and slotValue what it stands for.
+DATA slotBias<>+0(SB)/8, $0x0302000000000000
+DATA slotBias<>+8(SB)/8, $0x0000000000000000
+GLOBL slotBias<>(SB), RODATA|NOPTR, $16
+
+DATA slotLetter<>+0(SB)/8, $0x740072620022006e
+DATA slotLetter<>+8(SB)/8, $0x2f00005c00000066
+GLOBL slotLetter<>(SB), RODATA|NOPTR, $16
+
+DATA slotValue<>+0(SB)/8, $0x09000d080022000a
+DATA slotValue<>+8(SB)/8, $0x2f00005c0000000c
+GLOBL slotValue<>(SB), RODATA|NOPTR, $16
+
+// These two spread the 32 bits of a mask over 32 bytes.
+DATA maskByte<>+0(SB)/8, $0x0000000000000000
+DATA maskByte<>+8(SB)/8, $0x0101010101010101
+DATA maskByte<>+16(SB)/8, $0x0202020202020202
+DATA maskByte<>+24(SB)/8, $0x0303030303030303
+GLOBL maskByte<>(SB), RODATA|NOPTR, $32
+
+DATA maskBit<>+0(SB)/8, $0x8040201008040201
+GLOBL maskBit<>(SB), RODATA|NOPTR, $8
+
+// A quote, a backslash, the last control character, a nibble's mask.
+DATA splats<>+0(SB)/8, $0x5c5c5c5c22222222
+DATA splats<>+8(SB)/8, $0x0f0f0f0f1f1f1f1f
+GLOBL splats<>(SB), RODATA|NOPTR, $16
+
+// PACK stores the low 8 bytes of x at DI without those named by the low 8 bits
+// of AX, then advances DI and AX.
+#define PACK(x) \
+	MOVBLZX AX, DX          \
+	VMOVQ   (R12)(DX*8), X3 \
+	VPSHUFB X3, x, X3       \
+	VMOVQ   X3, (DI)        \
+	POPCNTL DX, DX          \
+	ADDQ    $8, DI          \
+	SUBQ    DX, DI          \
+	SHRL    $8, AX
+
+// func copyBlocks(dst, src []byte) (written, read int)
+//
+// Real results have an escape every 20 bytes, so a branch for each would be
+// mispredicted more than once a block. Instead each block is translated whole
+// and its escaping backslashes are squeezed out.
+//
+// Invariant: R8 is 1 if the previous block ended in a backslash that escapes
+// the first byte of this one. That backslash has been read and not written.
+TEXT ·copyBlocks(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), DI
+	MOVQ src_base+24(FP), SI
+	XORL R8, R8
+
+	// Decoding never lengthens text, so one limit serves both slices.
+	MOVQ    dst_len+8(FP), R9
+	MOVQ    src_len+32(FP), AX
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	SUBQ    $32, R9
+	JLT     done
+	ADDQ    SI, R9
+
+	LEAQ           ·packOrders(SB), R12
+	VPBROADCASTD   splats<>+0(SB), Y6
+	VPBROADCASTD   splats<>+4(SB), Y7
+	VPBROADCASTD   splats<>+8(SB), Y8
+	VPBROADCASTD   splats<>+12(SB), Y9
+	VBROADCASTI128 slotBias<>(SB), Y10
+	VBROADCASTI128 slotLetter<>(SB), Y11
+	VBROADCASTI128 slotValue<>(SB), Y12
+	VMOVDQU        maskByte<>(SB), Y13
+	VPBROADCASTQ   maskBit<>(SB), Y14
+
+block:
+	VMOVDQU   (SI), Y0
+	VPCMPEQB  Y0, Y7, Y1
+	VPMOVMSKB Y1, AX       // backslashes
+
+	// In a run of backslashes every other one escapes. Subtracting the run from
+	// alternating bits carries its parity to its end (as simdjson does).
+	ANDNL AX, R8, DX
+	LEAL  (DX)(DX*1), CX
+	ORL   $0xaaaaaaaa, CX
+	SUBL  DX, CX
+	XORL  $0xaaaaaaaa, CX
+	MOVL  AX, BX
+	ORL   R8, BX
+	XORL  CX, BX           // BX: escaped bytes
+	ANDL  CX, AX           // AX: escaping backslashes
+	MOVL  AX, R13
+
+	VPSRLW    $4, Y0, Y1
+	VPAND     Y9, Y1, Y1
+	VPSHUFB   Y1, Y10, Y1
+	VPADDB    Y0, Y1, Y1
+	VPAND     Y9, Y1, Y1   // each byte's slot
+	VPSHUFB   Y1, Y11, Y2
+	VPCMPEQB  Y0, Y2, Y2
+	VPMOVMSKB Y2, DX
+	ANDNL     BX, DX, R10  // escaped, but not a letter of a two-byte escape
+	VPMINUB   Y0, Y8, Y2
+	VPCMPEQB  Y0, Y2, Y2
+	VPCMPEQB  Y0, Y6, Y3
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, DX
+	ANDNL     DX, BX, DX   // a bare quote or control character
+	ORL       DX, R10      // R10: where to stop
+
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VPSHUFB      Y13, Y2, Y2
+	VPAND        Y14, Y2, Y2
+	VPCMPEQB     Y14, Y2, Y2
+	VPSHUFB      Y1, Y12, Y1
+	VPBLENDVB    Y2, Y1, Y0, Y0
+
+	MOVQ         DI, R11
+	VEXTRACTI128 $1, Y0, X1
+	PACK(X0)
+	VPSRLDQ      $8, X0, X0
+	PACK(X0)
+	PACK(X1)
+	VPSRLDQ      $8, X1, X1
+	PACK(X1)
+
+	TESTL R10, R10
+	JNZ   stop
+	MOVL  R13, R8
+	SHRL  $31, R8
+	ADDQ  $32, SI
+	CMPQ  SI, R9
+	JLS   block
+	JMP   leave
+
+stop:
+	// Keep what came before the stop, and back up if it is an escaped byte.
+	TZCNTL  R10, CX
+	ADDQ    CX, SI
+	BZHIL   CX, R13, DX
+	POPCNTL DX, DX
+	LEAQ    (R11)(CX*1), DI
+	SUBQ    DX, DI
+	SHRXL   CX, BX, R8
+	ANDL    $1, R8
+
+leave:
+	VZEROUPPER
+
+done:
+	SUBQ R8, SI
+	SUBQ dst_base+0(FP), DI
+	SUBQ src_base+24(FP), SI
+	MOVQ DI, written+48(FP)
+	MOVQ SI, read+56(FP)
+	RET

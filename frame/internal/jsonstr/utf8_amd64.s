@@ -1,0 +1,84 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// The method is Keiser and Lemire's. Three nibbles of each pair of neighbouring
+// bytes look up the faults that they allow; a fault that all three allow is real.
+//
+//	0x01 a lead byte with no continuation   0x10 a surrogate
+//	0x02 a continuation after ASCII         0x20 overlong, two bytes
+//	0x04 overlong, three bytes              0x40 overlong or too large, F_ 8_
+//	0x08 above U+10FFFF                     0x80 two continuations
+DATA firstHigh<>+0(SB)/8, $0x0202020202020202
+DATA firstHigh<>+8(SB)/8, $0x4915012180808080
+GLOBL firstHigh<>(SB), RODATA|NOPTR, $16
+
+DATA firstLow<>+0(SB)/8, $0xcbcbcb8b8383a3e7
+DATA firstLow<>+8(SB)/8, $0xcbcbdbcbcbcbcbcb
+GLOBL firstLow<>(SB), RODATA|NOPTR, $16
+
+DATA secondHigh<>+0(SB)/8, $0x0101010101010101
+DATA secondHigh<>+8(SB)/8, $0x01010101babaaee6
+GLOBL secondHigh<>(SB), RODATA|NOPTR, $16
+
+// A nibble's mask, 0xE0-0x80, 0xF0-0x80, the high bit.
+DATA splats<>+0(SB)/8, $0x606060600f0f0f0f
+DATA splats<>+8(SB)/8, $0x8080808070707070
+GLOBL splats<>(SB), RODATA|NOPTR, $16
+
+// func validBlocks(p []byte) bool
+TEXT ·validBlocks(SB), NOSPLIT, $0-25
+	MOVQ           p_base+0(FP), SI
+	MOVQ           p_len+8(FP), DI
+	ADDQ           SI, DI
+	VBROADCASTI128 firstHigh<>(SB), Y8
+	VBROADCASTI128 firstLow<>(SB), Y9
+	VBROADCASTI128 secondHigh<>(SB), Y10
+	VPBROADCASTD   splats<>+0(SB), Y11
+	VPBROADCASTD   splats<>+4(SB), Y12
+	VPBROADCASTD   splats<>+8(SB), Y13
+	VPBROADCASTD   splats<>+12(SB), Y14
+	VPXOR          Y0, Y0, Y0
+	VPXOR          Y7, Y7, Y7            // faults so far
+
+block:
+	CMPQ      SI, DI
+	JCC       done
+	VMOVDQA   Y0, Y1
+	VMOVDQU   (SI), Y0
+	ADDQ      $32, SI
+	VPOR      Y0, Y1, Y2
+	VPMOVMSKB Y2, AX
+	TESTL     AX, AX
+	JZ        block      // ASCII after ASCII
+
+	VPERM2I128 $0x21, Y0, Y1, Y1
+	VPALIGNR   $15, Y1, Y0, Y2   // each byte's predecessor
+	VPSRLW     $4, Y2, Y3
+	VPAND      Y11, Y3, Y3
+	VPSHUFB    Y3, Y8, Y3
+	VPAND      Y11, Y2, Y2
+	VPSHUFB    Y2, Y9, Y2
+	VPAND      Y2, Y3, Y3
+	VPSRLW     $4, Y0, Y2
+	VPAND      Y11, Y2, Y2
+	VPSHUFB    Y2, Y10, Y2
+	VPAND      Y2, Y3, Y3
+
+	// Two continuations are right exactly where a lead byte two or three
+	// places back asks for them.
+	VPALIGNR $14, Y1, Y0, Y2
+	VPALIGNR $13, Y1, Y0, Y4
+	VPSUBUSB Y12, Y2, Y2
+	VPSUBUSB Y13, Y4, Y4
+	VPOR     Y2, Y4, Y2
+	VPAND    Y14, Y2, Y2
+	VPXOR    Y2, Y3, Y3
+	VPOR     Y3, Y7, Y7
+	JMP      block
+
+done:
+	VPTEST Y7, Y7
+	SETEQ  ret+24(FP)
+	VZEROUPPER
+	RET

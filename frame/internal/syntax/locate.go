@@ -1,0 +1,118 @@
+package syntax
+
+import "strconv"
+
+// Limits on how much of the input's own wording a path may repeat.
+const (
+	maxName      = 24 // bytes in one name
+	maxPathNames = 64 // bytes in all the names of a path
+)
+
+// A Place is where something lies in a line.
+type Place struct {
+	// Path is a JSON Pointer. A name that is not a short plain identifier is
+	// replaced by its member's position, counted from 0.
+	Path string
+	// Key is set when the place is in the member's name, not in its value.
+	Key bool
+	// Start and End are offsets in the string as decoded.
+	Start, End int64
+}
+
+// A Locator follows a Scanner through a line to find places in it. It costs a
+// second reading, so that clean lines pay nothing for paths.
+type Locator struct {
+	// Unsafe reports whether a plain name must stay out of paths all the same.
+	Unsafe func(name []byte) bool
+
+	places []Place // with offsets in the line's text, until they are found
+	values []int64 // offsets in the line, ascending
+	paths  []string
+	next   int64 // the lowest Start among places not found yet
+	steps  []step
+}
+
+type step struct {
+	index int
+	key   Key
+}
+
+const nowhere = 1<<63 - 1
+
+// Locate reads the object that s is at. It rewrites places, which hold offsets
+// in the line's text, and returns the paths of the values that start at the
+// given offsets of the line. A place that runs over several strings is cut to
+// the first.
+func (l *Locator) Locate(s *Scanner, places []Place, values []int64) []string {
+	l.places, l.values, l.paths, l.next = places, values, nil, 0
+	s.locator = l
+	s.value(s.Peek(), 0)
+	s.locator = nil
+	return l.paths
+}
+
+func (l *Locator) atItem(depth, index int) {
+	l.steps = append(l.steps[:depth-1], step{index: index})
+}
+
+func (l *Locator) atValue(offset int64, depth int) {
+	if len(l.values) > 0 && l.values[0] == offset {
+		l.values, l.paths = l.values[1:], append(l.paths, l.path(depth))
+	}
+}
+
+func (l *Locator) atString(from, to int64, depth int, key *Key) {
+	if to > l.next && to > from {
+		l.next = nowhere
+		for i := range l.places {
+			switch p := &l.places[i]; {
+			case p.Path != "":
+			case p.Start < to:
+				start := max(p.Start, from)
+				*p = Place{Path: l.path(depth), Key: key != nil, Start: start - from, End: min(max(p.End, start), to) - from}
+				// Left out of the steps, the name can't be in this path or later ones.
+				key = hidden(key)
+			default:
+				l.next = min(l.next, p.Start)
+			}
+		}
+	}
+	if key != nil {
+		l.steps[depth-1].key = *key
+	}
+}
+
+func hidden(key *Key) *Key {
+	if key == nil {
+		return nil
+	}
+	return new(Key)
+}
+
+func (l *Locator) path(depth int) string {
+	var path []byte
+	budget := maxPathNames
+	for i := range l.steps[:depth] {
+		step := &l.steps[i]
+		path = append(path, '/')
+		if name := step.key.Bytes(); len(name) <= budget && plain(name) && !l.Unsafe(name) {
+			path, budget = append(path, name...), budget-len(name)
+		} else {
+			path = strconv.AppendInt(path, int64(step.index), 10)
+		}
+	}
+	return string(path)
+}
+
+// Plain reports whether the name is a short plain identifier.
+func (k *Key) Plain() bool { return plain(k.Bytes()) }
+
+func plain(name []byte) bool {
+	for i, c := range name {
+		letter := c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_'
+		if !letter && (i == 0 || c != '-' && (c < '0' || c > '9')) {
+			return false
+		}
+	}
+	return len(name) > 0 && len(name) <= maxName
+}
