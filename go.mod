@@ -12,9 +12,7 @@ require (
 )
 
 require (
-	github.com/go-json-experiment/json v1.27.2 // indirect
-	golang.org/x/sys v0.51.0 // indirect
-	golang.org/x/text v0.45.0 // indirect
+	github.com/cloudflare/ahocorasick v0.0.0-20240916140611-054963ec9396
+	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/tools v0.53.0 // indirect
 )
-require golang.org/x/tools v0.53.0 // indirect

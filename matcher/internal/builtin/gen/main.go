@@ -1,0 +1,24 @@
+// Command gen compiles the built-in lexicon and rules to compiled.bin.
+package main
+
+import (
+	"log"
+	"os"
+
+	"centinela.example/centinela-pipe/matcher/internal/builtin"
+)
+
+func main() {
+	set, err := builtin.Compile()
+	if err != nil {
+		log.Fatal(err)
+	}
+	data, err := set.Encode()
+	if err == nil {
+		err = os.WriteFile("compiled.bin", data, 0o644)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	log.Printf("%d terms, %d phrases, %d concepts, %d rules, %d bytes", len(set.Lex.Flags), len(set.Lex.Phrases), len(set.Lex.Names), len(set.Rules), len(data))
+}

@@ -1,0 +1,165 @@
+// Package fold rewrites text so that its spellings and disguises compare equal,
+// and remembers where each byte came from.
+//
+// In folded text, ASCII keeps its case, every byte from 0x80 up belongs to a
+// lower-case letter, and each character of an unspaced script stands between
+// spaces.
+package fold
+
+import (
+	"math/bits"
+	"strings"
+	"unicode/utf8"
+
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// Disguise is a set of ways in which text was spelled other than plainly.
+type Disguise uint16
+
+// The disguises. Folding undoes those up to Markup, and the rest are found in
+// the words of folded text.
+const (
+	Lookalike Disguise = 1 << iota
+	Invisible
+	Tags
+	Entity
+	Percent
+	Escape
+	ANSI
+	Markup
+	Leet
+	Spaced
+	Glued
+	Base64
+	Hex
+)
+
+// Lookahead is how many bytes [Text.Append] needs to see past a byte to fold it.
+const Lookahead = 96
+
+// Text is folded text with its way back to the input. The zero value is empty.
+type Text struct {
+	Bytes []byte
+	edits []edit
+	read  int64 // how much input has been folded
+	masks []uint64
+}
+
+// special holds the bytes at which something may need rewriting. Everything
+// between them is copied as it is.
+var special = simd.NewSet(func(b byte) bool {
+	return b < ' ' && b != '\n' && b != '\t' && b != '\r' || b == 0x7f || strings.IndexByte("\\&%<@$*`~", b) >= 0
+})
+
+// Reset empties t and keeps its memory.
+func (t *Text) Reset() {
+	t.Bytes, t.edits, t.read = t.Bytes[:0], t.edits[:0], 0
+}
+
+// Append folds raw onto the end of t and returns how much of it was used.
+// Unless raw is the last of the input, up to [Lookahead] bytes are left for the
+// next call.
+func (t *Text) Append(raw []byte, last bool) int {
+	limit := len(raw)
+	if !last {
+		limit = max(0, limit-Lookahead)
+	}
+	t.masks = special.Mark(t.masks, raw[:limit])
+	copied := 0 // raw[:copied] is in t.Bytes
+	for w, mask := range t.masks {
+		for mask != 0 {
+			i := w*64 + bits.TrailingZeros64(mask)
+			mask &= mask - 1
+			if i < copied {
+				continue
+			}
+			if raw[i] >= utf8.RuneSelf {
+				t.Bytes = append(t.Bytes, raw[copied:i]...)
+				copied = t.appendRunes(raw, i, limit)
+				mask &= ^uint64(0) << (copied - w*64)
+				continue
+			}
+			before := t.last()
+			if i > copied {
+				before = raw[i-1]
+			}
+			if r, size, how := decode(raw[i:min(len(raw), i+Lookahead)], before); size > 0 {
+				t.Bytes = append(t.Bytes, raw[copied:i]...)
+				t.appendRune(r, i, size, how)
+				copied = i + size
+			}
+		}
+	}
+	if copied < limit {
+		t.Bytes = append(t.Bytes, raw[copied:limit]...)
+		copied = limit
+	}
+	t.read += int64(copied)
+	return copied
+}
+
+func (t *Text) last() byte {
+	if len(t.Bytes) == 0 {
+		return ' '
+	}
+	return t.Bytes[len(t.Bytes)-1]
+}
+
+// appendRunes folds the run of non-ASCII characters at raw[i:] and returns
+// where it ends. A byte that is not UTF-8 is read as Latin-1, which is what
+// such bytes in Spanish text usually are.
+func (t *Text) appendRunes(raw []byte, i, limit int) int {
+	for i < limit && raw[i] >= utf8.RuneSelf {
+		r, size := utf8.DecodeRune(raw[i:])
+		switch {
+		case size == 1:
+			t.appendRune(rune(raw[i]), i, 1, 0)
+		case foldOf(r).form() == kept:
+			t.Bytes = utf8.AppendRune(t.Bytes, r)
+		default:
+			t.appendRune(r, i, size, 0)
+		}
+		i += size
+	}
+	return i
+}
+
+// appendRune folds r, which the input spelled with size bytes at offset i.
+func (t *Text) appendRune(r rune, i, size int, how Disguise) {
+	start, at := t.read+int64(i), len(t.Bytes)
+	if r != nothing {
+		f := foldOf(r)
+		if r >= utf8.RuneSelf {
+			how = 0 // escaping is the ordinary way to write it in ASCII
+		}
+		how |= f.disguise()
+		switch f.form() {
+		case kept:
+			t.Bytes = utf8.AppendRune(t.Bytes, r)
+		case alone:
+			if t.last() != ' ' {
+				t.Bytes = append(t.Bytes, ' ')
+			}
+			t.Bytes = append(utf8.AppendRune(t.Bytes, r), ' ')
+		case smuggled:
+			// The hidden text must not join the visible word before it.
+			if len(t.edits) == 0 || t.edits[len(t.edits)-1].how&Tags == 0 {
+				t.Bytes = append(t.Bytes, ' ')
+			}
+			fallthrough
+		default:
+			for b := f.bytes(); b != 0; b >>= 8 {
+				t.Bytes = append(t.Bytes, byte(b))
+			}
+		}
+	}
+	t.note(edit{start: start, end: start + int64(size), at: uint32(at), size: uint16(len(t.Bytes) - at), how: how})
+}
+
+// String folds a whole text.
+func String(s string) []byte {
+	var t Text
+	t.Append([]byte(s), true)
+	return t.Bytes
+}

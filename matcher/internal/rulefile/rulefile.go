@@ -1,0 +1,263 @@
+// Package rulefile reads the YAML files that define, disable and reweigh rules.
+package rulefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Version is the newest version of the format.
+const Version = 1
+
+// Limits, which keep the work at each word bounded.
+const (
+	MaxSize  = 4 << 20
+	MaxSteps = 6
+	MaxGap   = 15
+)
+
+// A Text is a value and the line that it stands on.
+type Text struct {
+	Value string
+	Line  int
+}
+
+// A File is one rule file.
+type File struct {
+	Rules   []Rule
+	Disable []Text
+	Weights []Weight
+	Allow   []Text
+}
+
+// A Weight gives an existing rule another weight.
+type Weight struct {
+	Rule  Text
+	Value float64
+}
+
+// A Rule is one entry under "rules".
+type Rule struct {
+	ID                           Text
+	Category, Summary, SummaryES string
+	Weight                       float64
+	Sequence                     [][]Text
+	Unless                       []Text
+	MaxGap                       int
+	Hostile, Benign              []Text
+}
+
+// Errorf returns an error that starts with a file's name and line.
+func Errorf(name string, line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", name, line, fmt.Errorf(format, args...))
+}
+
+// Parse reads a rule file. Errors name the file and the line.
+func Parse(name string, data []byte) (*File, error) {
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("%s: it is larger than %d MiB; split it", name, MaxSize>>20)
+	}
+	decoder := yaml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
+	p := parser{name: name}
+	for p.err == nil {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, syntaxError(name, err)
+		}
+		p.document(document.Content[0])
+	}
+	return &p.file, p.err
+}
+
+func syntaxError(name string, err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.Contains(message, "UTF-8") {
+		return fmt.Errorf("%s: it is not UTF-8; save it as UTF-8", name)
+	}
+	if strings.Contains(message, "cannot start any token") {
+		message += " (indent with spaces, not tabs, and quote text that starts with @, ` or %)"
+	}
+	if rest, ok := strings.CutPrefix(message, "line "); ok {
+		return fmt.Errorf("%s:%s", name, rest)
+	}
+	return fmt.Errorf("%s: %s", name, message)
+}
+
+// parser keeps its first error, so that its methods need not return one.
+type parser struct {
+	name  string
+	file  File
+	texts int
+	err   error
+}
+
+// maxTexts bounds what aliases can expand to.
+const maxTexts = 200_000
+
+func (p *parser) fail(n *yaml.Node, format string, args ...any) {
+	if p.err == nil {
+		p.err = Errorf(p.name, n.Line, format, args...)
+	}
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func isEmpty(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == "" }
+
+// members calls visit for each member of a mapping.
+func (p *parser) members(n *yaml.Node, what string, visit func(key, value *yaml.Node)) {
+	if n = resolve(n); n.Kind != yaml.MappingNode && !isEmpty(n) {
+		p.fail(n, "%s must be a mapping: lines such as \"name: value\", with a space after the colon", what)
+		return
+	}
+	seen := map[string]bool{}
+	for i := 0; i+1 < len(n.Content) && p.err == nil; i += 2 {
+		key := n.Content[i]
+		if seen[key.Value] {
+			p.fail(key, "%q is given twice", key.Value)
+		}
+		seen[key.Value] = true
+		visit(key, resolve(n.Content[i+1]))
+	}
+}
+
+// items returns the entries of a list. A lone value is a list of one.
+func items(n *yaml.Node) []*yaml.Node {
+	switch n = resolve(n); {
+	case n.Kind == yaml.SequenceNode:
+		return n.Content
+	case isEmpty(n):
+		return nil
+	}
+	return []*yaml.Node{n}
+}
+
+func (p *parser) text(n *yaml.Node) Text {
+	if n = resolve(n); n.Kind != yaml.ScalarNode {
+		p.fail(n, "want text here; put it in quotes if it holds a colon or brackets")
+	}
+	if p.texts++; p.texts > maxTexts {
+		p.fail(n, "the file holds more than %d values", maxTexts)
+	}
+	return Text{strings.TrimSpace(n.Value), n.Line}
+}
+
+func (p *parser) list(n *yaml.Node) (texts []Text) {
+	for _, item := range items(n) {
+		if p.err == nil {
+			texts = append(texts, p.text(item))
+		}
+	}
+	return texts
+}
+
+func (p *parser) weight(n *yaml.Node) float64 {
+	w, err := strconv.ParseFloat(strings.Replace(p.text(n).Value, ",", ".", 1), 64)
+	if err != nil || !(w >= 0 && w <= 1) {
+		p.fail(n, "the weight is %q: want a number from 0 to 1, such as 0.8", n.Value)
+	}
+	return w
+}
+
+func (p *parser) document(n *yaml.Node) {
+	p.members(n, "the file", func(key, value *yaml.Node) {
+		switch key.Value {
+		case "version":
+			if v, err := strconv.ParseFloat(value.Value, 64); err != nil || v != Version {
+				p.fail(value, "the version is %q, and this program reads version %d", value.Value, Version)
+			}
+		case "rules":
+			for _, item := range items(value) {
+				p.rule(item)
+			}
+		case "disable":
+			p.file.Disable = append(p.file.Disable, p.list(value)...)
+		case "allow":
+			p.file.Allow = append(p.file.Allow, p.list(value)...)
+		case "weights":
+			p.members(value, "weights", func(id, weight *yaml.Node) {
+				if isEmpty(weight) && id.Tag == "!!int" {
+					p.fail(id, "inside braces a comma ends the value: write a weight with a point, such as 0.8")
+				}
+				p.file.Weights = append(p.file.Weights, Weight{p.text(id), p.weight(weight)})
+			})
+		default:
+			p.fail(key, "unknown key %q: want version, rules, disable, weights or allow", key.Value)
+		}
+	})
+}
+
+func (p *parser) rule(n *yaml.Node) {
+	r := Rule{Weight: -1}
+	p.members(n, "a rule", func(key, value *yaml.Node) {
+		switch key.Value {
+		case "id":
+			r.ID = p.identifier(value)
+		case "category":
+			r.Category = p.identifier(value).Value
+		case "summary":
+			r.Summary = p.text(value).Value
+		case "summary_es":
+			r.SummaryES = p.text(value).Value
+		case "weight":
+			r.Weight = p.weight(value)
+		case "sequence":
+			for _, step := range items(value) {
+				r.Sequence = append(r.Sequence, p.list(step))
+			}
+		case "unless":
+			r.Unless = p.list(value)
+		case "max_gap_words":
+			var err error
+			if r.MaxGap, err = strconv.Atoi(p.text(value).Value); err != nil || r.MaxGap < 0 || r.MaxGap > MaxGap {
+				p.fail(value, "max_gap_words is %q: want a whole number from 0 to %d", value.Value, MaxGap)
+			}
+		case "hostile":
+			r.Hostile = p.list(value)
+		case "benign":
+			r.Benign = p.list(value)
+		default:
+			p.fail(key, "unknown key %q: want id, category, summary, summary_es, weight, sequence, max_gap_words, unless, hostile or benign", key.Value)
+		}
+	})
+	switch {
+	case r.ID.Value == "":
+		p.fail(n, "the rule has no id")
+	case r.Weight < 0:
+		p.fail(n, "rule %s has no weight: give a number from 0 to 1, such as 0.8", r.ID.Value)
+	case len(r.Sequence) == 0 || len(r.Sequence) > MaxSteps:
+		p.fail(n, "rule %s needs a sequence of 1 to %d steps", r.ID.Value, MaxSteps)
+	case slices.ContainsFunc(r.Sequence, func(step []Text) bool { return len(step) == 0 }):
+		p.fail(n, "rule %s has an empty step in its sequence", r.ID.Value)
+	}
+	if r.Category == "" {
+		r.Category, _, _ = strings.Cut(r.ID.Value, ".")
+	}
+	p.file.Rules = append(p.file.Rules, r)
+}
+
+// identifier reads an id or a category. Both go into warnings as they are, so they
+// are kept short and plain.
+func (p *parser) identifier(n *yaml.Node) Text {
+	t := p.text(n)
+	if len(t.Value) > 64 || strings.Trim(strings.ToLower(t.Value), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
+		p.fail(n, "%q is not a plain name: use at most 64 ASCII letters, digits, dots and dashes, such as team.wire-transfer", t.Value)
+	}
+	return t
+}

@@ -1,0 +1,181 @@
+package ruleset
+
+import (
+	"bytes"
+	"slices"
+
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/words"
+)
+
+// A Match says that a rule holds in the words from First up to End.
+type Match struct{ Rule, First, End int }
+
+// unlessReach is how many words before a match its rule's exceptions count.
+const unlessReach = 2
+
+// A Matcher finds rules. It is not safe for concurrent use.
+type Matcher struct {
+	*Set
+	list    *words.List
+	near    int   // index of the first phrase that ends at the anchor or later
+	matched []int // by rule: the end of its last match
+	matches []Match
+}
+
+// Find returns the matches whose anchors end in the words from first up to end,
+// ordered by anchor. One rule's matches do not share an anchor with the one
+// before. The result is valid until the next call.
+func (m *Matcher) Find(list *words.List, first, end int) []Match {
+	if m.matched == nil {
+		m.matched = make([]int, len(m.Rules))
+	}
+	for _, old := range m.matches {
+		m.matched[old.Rule] = 0
+	}
+	m.list, m.matches, m.near = list, m.matches[:0], 0
+	flags, phrases := m.Lex.Flags, list.Phrases
+	// A phrase always ends at a stop.
+	for _, stop := range list.Stops {
+		next := m.near
+		for next < len(phrases) && phrases[next].Last == stop {
+			next++
+		}
+		if i := int(stop); i >= first && i < end {
+			if term := list.Words[i].Term; flags[term]&lexicon.Anchor != 0 {
+				m.try(term, i, i+1)
+			}
+			for _, p := range phrases[m.near:next] {
+				if flags[p.Term]&lexicon.Anchor != 0 {
+					m.try(p.Term, int(p.First), i+1)
+				}
+			}
+		}
+		m.near = next
+	}
+	return m.matches
+}
+
+// try tests the rules whose anchor is the term in the words from first up to end.
+func (m *Matcher) try(term uint32, first, end int) {
+	for _, n := range m.Triggers[m.TriggerAt[term]:m.TriggerAt[term+1]] {
+		if first < m.matched[n] {
+			continue
+		}
+		r := &m.Rules[n]
+		from, ok := m.extend(r, first, -1)
+		if !ok {
+			continue
+		}
+		to, ok := m.extend(r, end, +1)
+		if ok && !m.excepted(r, from, to) {
+			m.matches, m.matched[n] = append(m.matches, Match{int(n), from, to}), to
+		}
+	}
+}
+
+// extend follows a rule's steps away from its anchor, which has an edge at the
+// given boundary between words, and returns the nearest boundary that the last
+// step reaches. Bit d of a mask stands for the boundary d words away, so every
+// way to place the steps is tried at once and nothing is tried twice.
+func (m *Matcher) extend(r *Rule, boundary, direction int) (int, bool) {
+	reached := uint64(1)
+	for i := r.Anchor + direction; i >= 0 && i < len(r.Steps); i += direction {
+		starts := reached
+		for range r.MaxGap {
+			starts |= starts << 1
+		}
+		if reached = m.advance(&r.Steps[i], boundary, direction, starts, reached); reached == 0 {
+			return 0, false
+		}
+		for reached&1 == 0 {
+			reached, boundary = reached>>1, boundary+direction
+		}
+	}
+	return boundary, true
+}
+
+// advance returns the boundaries reached by the terms of step that begin at one
+// of starts. A gap does not cross the end of a sentence; only at the boundaries
+// in touching, where there is no gap, may a term follow one.
+func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching uint64) (reached uint64) {
+	list, span := m.list, 0
+	for ; starts>>span != 0 && span < 63; span++ {
+		i := boundary + span
+		if direction < 0 {
+			i = boundary - span - 1
+		}
+		if i < 0 || i >= len(list.Words) {
+			break
+		}
+		if starts>>span&1 == 0 {
+			continue
+		}
+		accepted := step.accepts(m.Lex, list.Words[i].Term) || step.Any && bytes.HasPrefix(list.Between(i+1), []byte(step.Before))
+		if accepted && m.unbroken(boundary, direction, span, touching) {
+			reached |= 2 << span
+		}
+	}
+	low, high := boundary, boundary+span+lexicon.MaxTermWords
+	if direction < 0 {
+		low, high = boundary-span, boundary
+	}
+	for _, p := range m.phrasesIn(low, high) {
+		near, far := int(p.First)-boundary, int(p.Last)+1-boundary
+		if direction < 0 {
+			near, far = -far, -near
+		}
+		if near >= 0 && starts>>near&1 != 0 && step.accepts(m.Lex, p.Term) && m.unbroken(boundary, direction, near, touching) {
+			reached |= 1 << far
+		}
+	}
+	return reached
+}
+
+// unbroken reports whether the gap that ends distance words from boundary, and
+// begins at the nearest bit of touching, is empty or within one sentence.
+func (m *Matcher) unbroken(boundary, direction, distance int, touching uint64) bool {
+	if touching>>distance&1 != 0 {
+		return true
+	}
+	for ; m.list.Gap(boundary+direction*distance)&words.Stop == 0; distance-- {
+		if touching>>distance&1 != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// phrasesIn returns the phrases whose last word is from low up to high, which
+// are close to the anchor.
+func (m *Matcher) phrasesIn(low, high int) []words.Phrase {
+	phrases, from := m.list.Phrases, m.near
+	for from > 0 && int(phrases[from-1].Last) >= low {
+		from--
+	}
+	for from < len(phrases) && int(phrases[from].Last) < low {
+		from++
+	}
+	to := from
+	for to < len(phrases) && int(phrases[to].Last) < high {
+		to++
+	}
+	return phrases[from:to]
+}
+
+// excepted reports whether one of a rule's exceptions stands in its match, or
+// just before it in the same sentence.
+func (m *Matcher) excepted(r *Rule, first, end int) bool {
+	if r.Unless.Terms == nil && r.Unless.Concepts == (lexicon.Set{}) {
+		return false
+	}
+	for limit := max(0, first-unlessReach); first > limit && m.list.Gap(first)&(words.Stop|words.Comma|words.Colon) == 0; {
+		first--
+	}
+	for _, w := range m.list.Words[first:end] {
+		if r.Unless.accepts(m.Lex, w.Term) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(m.phrasesIn(first, end), func(p words.Phrase) bool { return r.Unless.accepts(m.Lex, p.Term) })
+}

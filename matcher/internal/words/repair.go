@@ -1,0 +1,216 @@
+package words
+
+import (
+	"math/bits"
+	"sort"
+
+	"centinela.example/centinela-pipe/matcher/internal/fold"
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// repairer rebuilds a list in which words are split or joined. Most text needs
+// none of that, and is not copied.
+type repairer struct {
+	words  []simd.Word
+	edges  []uint32
+	copied int // Words[:copied] is accounted for in words
+	marks  []mark
+	segmenter
+}
+
+// A mark says how Text[from:to] was disguised.
+type mark struct {
+	from, to uint32
+	how      fold.Disguise
+}
+
+const (
+	minEncoded = 16 // the shortest word taken for base64 or hex
+	typoReach  = 3  // how many words from a key word any one-letter slip is repaired
+)
+
+// repair mends the words at the stops and reports whether any changed.
+func (l *List) repair() bool {
+	l.words, l.edges, l.copied = l.words[:0], l.edges[:0], 0
+	l.marks, l.Encoded = l.marks[:0], l.Encoded[:0]
+	respelled := false
+	checked, joined := 0, 0 // the words before these were tried for typos, and as spaced letters
+	for _, stop := range l.Stops {
+		i := int(stop)
+		if i < l.copied {
+			continue
+		}
+		term, size := l.Words[i].Term, l.size(i)
+		switch flags := l.Lex.Flags[term]; {
+		case term == 0 && size >= minGlued:
+			if size >= minEncoded {
+				l.Encoded = append(l.Encoded, l.Edges[2*i], l.Edges[2*i+1])
+			}
+			l.unglue(i)
+		case size == 1 && i >= joined && l.endsRow(i):
+			joined = l.unspace(max(i+1-minSpaced, l.copied, joined))
+		case flags&lexicon.Key != 0:
+			end := min(len(l.Words), i+typoReach+1)
+			for j := max(i-typoReach, checked, l.copied); j < end; j++ {
+				if l.Words[j].Term == 0 && l.respell(j) {
+					respelled, end = true, min(len(l.Words), max(end, j+typoReach+1))
+				}
+			}
+			checked = end
+		case flags&lexicon.Fragment != 0 && i > l.copied && l.Lex.Automaton.Joins(l.Words[i-1].Term, term):
+			l.rejoin(i)
+		}
+	}
+	if l.copied == 0 {
+		return respelled
+	}
+	l.replace(len(l.Words), len(l.Words))
+	l.Words, l.words = l.words, l.Words
+	l.Edges, l.edges = l.edges, l.Edges
+	return true
+}
+
+func (l *List) size(i int) uint32 { return l.Edges[2*i+1] - l.Edges[2*i] }
+
+// replace drops Words[from:to]; what is added next takes their place.
+func (l *List) replace(from, to int) {
+	l.words = append(l.words, l.Words[l.copied:from]...)
+	l.edges = append(l.edges, l.Edges[2*l.copied:2*from]...)
+	l.copied = to
+}
+
+func (l *List) add(w simd.Word, start, end uint32) {
+	l.words, l.edges = append(l.words, w), append(l.edges, start, end)
+}
+
+// Repairs returns the disguises that were undone in the words of Text[from:to].
+func (l *List) Repairs(from, to uint32) (found fold.Disguise) {
+	i := sort.Search(len(l.marks), func(i int) bool { return l.marks[i].to > from })
+	for ; i < len(l.marks) && l.marks[i].from < to; i++ {
+		found |= l.marks[i].how
+	}
+	return found
+}
+
+// keyWord looks up the skeleton letters[:size], which is followed by padding.
+func (l *List) keyWord(letters []byte, size uint32) (simd.Word, bool) {
+	hash := simd.Hash(letters, letters, 0, size)
+	term := l.Lex.Words.Term(hash)
+	return simd.Word{Hash: hash, Term: term}, l.Lex.Flags[term]&lexicon.Key != 0
+}
+
+// respell repairs a letter that was added to a key word or changed in it.
+// Without that letter, it is the key word or one of its listed misspellings.
+func (l *List) respell(i int) bool {
+	size := l.size(i)
+	if size < 6 || size > lexicon.MaxGlued || l.Text[l.Edges[2*i]] >= 0x80 {
+		return false
+	}
+	word := l.skeleton[l.Edges[2*i]:][:size]
+	var shorter [lexicon.MaxGlued + simd.Padding]byte
+	copy(shorter[:], word[1:])
+	for n := range size - 1 {
+		if w, ok := l.keyWord(shorter[:], size-1); ok {
+			l.Words[i].Term = w.Term
+			return true
+		}
+		shorter[n] = word[n]
+	}
+	return false
+}
+
+// rejoin makes one key word of words i-1 and i, as in "ins-tructions".
+func (l *List) rejoin(i int) {
+	start, end := l.Edges[2*i-2], l.Edges[2*i+1]
+	size := l.size(i-1) + l.size(i)
+	if size > lexicon.MaxGlued || end-start > size+3 {
+		return
+	}
+	var whole [lexicon.MaxGlued + simd.Padding]byte
+	n := copy(whole[:], l.skeleton[start:l.Edges[2*i-1]])
+	copy(whole[n:], l.skeleton[l.Edges[2*i]:end])
+	if w, ok := l.keyWord(whole[:], size); ok {
+		l.replace(i-1, i+1)
+		l.add(w, start, end)
+	}
+}
+
+// endsRow reports whether word i is the last of minSpaced lone characters.
+func (l *List) endsRow(i int) bool {
+	for j := i + 1 - minSpaced; j < i; j++ {
+		if j < 0 || l.size(j) != 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// unspace reads the row of lone characters from word first as running text,
+// and returns the index of the word after it.
+func (l *List) unspace(first int) int {
+	end, letters := first, 0
+	l.letters = l.letters[:0]
+	for ; end < len(l.Words) && l.size(end) == 1; end++ {
+		at := l.Edges[2*end]
+		l.letters = append(l.letters, l.skeleton[at])
+		if l.Text[at] > '9' {
+			letters++
+		}
+	}
+	size := len(l.letters)
+	l.letters = append(l.letters, make([]byte, simd.Padding)...)
+	if letters*2 <= size {
+		return end
+	}
+	pieces, known := l.segment(l.Lex, l.letters, size)
+	if known*2 < size || known < minSpaced {
+		return end
+	}
+	l.replace(first, end)
+	for _, p := range pieces {
+		l.add(p.word, l.Edges[2*(first+p.from)], l.Edges[2*(first+p.to)-1])
+	}
+	if known >= 6 {
+		l.marks = append(l.marks, mark{l.Edges[2*first], l.Edges[2*end-1], fold.Spaced})
+	}
+	return end
+}
+
+// unglue splits word i if it holds a key word and is mostly known words.
+func (l *List) unglue(i int) {
+	start, size := l.Edges[2*i], int(l.size(i))
+	letters := l.skeleton[start:]
+	if !l.holdsKey(letters, size) {
+		return
+	}
+	pieces, known := l.segment(l.Lex, letters, size)
+	if size < minEncoded && known < size || known < min(size*2/3, 24) {
+		return
+	}
+	l.replace(i, i+1)
+	for _, p := range pieces {
+		l.add(p.word, start+uint32(p.from), start+uint32(p.to))
+	}
+	// Identifiers are made of a few words too.
+	if len(pieces) > 5 {
+		l.marks = append(l.marks, mark{start, start + uint32(size), fold.Glued})
+	}
+}
+
+func (l *List) holdsKey(letters []byte, size int) bool {
+	for at := 0; at+5 <= size; at++ {
+		lengths := l.Lex.Lengths[lexicon.Prefix(letters[at:])]
+		if lengths&1 == 0 || letters[at] >= 0x80 {
+			continue
+		}
+		for lengths &^= 1<<5 - 1; lengths != 0; lengths &= lengths - 1 {
+			if n := bits.TrailingZeros16(lengths); at+n <= size {
+				if _, ok := l.keyWord(letters[at:], uint32(n)); ok {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
