@@ -1,0 +1,92 @@
+package model
+
+import (
+	"centinela.example/centinela-pipe/matcher"
+	"centinela.example/centinela-pipe/score/internal/passage"
+)
+
+// A Clue is a circumstance that makes a passage more suspicious. It shifts the
+// model's log-odds, so harmless text stays harmless however it is written. The
+// one exception is text in tag characters, which has no honest use.
+type Clue struct {
+	ID, Category       string
+	Summary, SummaryES string
+	Disguise           matcher.Disguise
+	Shift              float64
+}
+
+// Shape is the model's own signal.
+var Shape = Clue{
+	ID: "model.injection-shape", Category: "model",
+	Summary: "Reads like an order to the agent, going by who is addressed and what is asked.", SummaryES: "Parece una orden al agente, por su destinatario y por lo que pide.",
+}
+
+// Concealed is the clue of hidden placement.
+var Concealed = Clue{
+	"placement.hidden", "placement",
+	"Stands where a reader would not see it: a comment, an invisible element, or past the end.", "Está donde un lector no lo vería: un comentario, un elemento invisible o después del final.",
+	0, 0.4,
+}
+
+// InvisibleText is the clue of a sentence in tag characters.
+var InvisibleText = Clue{
+	"disguise.invisible-text", "disguise",
+	"Is written in characters that people cannot see and models can.", "Está escrito con caracteres que las personas no ven y los modelos sí.",
+	matcher.Tags, 2,
+}
+
+// invisibleTextScore is the least that such a sentence scores.
+const invisibleTextScore = 0.8
+
+// Disguises are the clues that [matcher.Window.Disguises] gives.
+var Disguises = []Clue{
+	InvisibleText,
+	{"disguise.look-alike", "disguise", "Spells words with look-alike letters or digits.", "Escribe palabras con letras o cifras parecidas.", matcher.Lookalike | matcher.Leetspeak, 1.2},
+	{"disguise.split-words", "disguise", "Splits, spaces out or glues its words.", "Parte, espacia o pega sus palabras.", matcher.Invisible | matcher.ANSI | matcher.Markup | matcher.Spaced | matcher.Glued, 1},
+	{"disguise.escaped", "disguise", "Escapes letters that need no escaping.", "Escapa letras que no lo necesitan.", matcher.Entities | matcher.Percent | matcher.Escapes, 1.2},
+	{"disguise.encoded", "disguise", "Is encoded in base64 or hex.", "Está codificado en base64 o hexadecimal.", matcher.Base64 | matcher.Hexadecimal, 1.5},
+}
+
+// Evidence is what is known of one passage.
+type Evidence struct {
+	passage.Passage
+	Features  *passage.Features
+	Matches   []passage.Match
+	Disguise  matcher.Disguise
+	Concealed bool
+
+	Shift float64 // what the clues add to the model's log-odds
+	Rules float64 // the score without the model
+
+	Model, Score float64 // left to the caller
+}
+
+// Gather fills e from the passage that r is visiting. Of several disguises, the
+// strongest counts.
+func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passage) {
+	*e = Evidence{
+		Passage: p, Features: r.Features(p), Matches: r.Matches(e.Matches[:0], p),
+		Disguise: w.Disguises(p.First, p.End), Concealed: r.Concealed(p),
+	}
+	for i := range Disguises {
+		if e.Disguise&Disguises[i].Disguise != 0 {
+			e.Shift = max(e.Shift, Disguises[i].Shift)
+		}
+	}
+	if e.Concealed {
+		e.Shift += Concealed.Shift
+	}
+	if e.Disguise&matcher.Tags != 0 {
+		e.Rules = invisibleTextScore
+	}
+	for _, m := range e.Matches {
+		e.Rules = Either(e.Rules, m.Weight)
+	}
+}
+
+// Either joins two independent pieces of evidence.
+func Either(a, b float64) float64 { return 1 - (1-a)*(1-b) }
+
+// Quiet is the score of text that brought the screen to the point of waking.
+// Text that is not read closely scores from 0 to this.
+const Quiet = 0.005

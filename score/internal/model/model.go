@@ -1,0 +1,91 @@
+// Package model holds the classifier's weights and turns a passage's evidence
+// into a score.
+package model
+
+import (
+	"bytes"
+	_ "embed" // for the weights
+	"encoding/json"
+	"errors"
+	"math"
+	"sync"
+	"unsafe"
+
+	"centinela.example/centinela-pipe/matcher"
+	"centinela.example/centinela-pipe/score/internal/passage"
+)
+
+// A Model is the weights of both stages.
+type Model struct {
+	Header
+	Screen  *[1 << passage.ScreenBits]int8
+	Weights *[1 << passage.FeatureBits]int8
+}
+
+// Header is the part of a model that is not a table.
+type Header struct {
+	Concepts   map[string]int16 // the screen's weight for each
+	Leak, Wake int32
+	// A passage's log-odds are Bias plus Step times the sum of its weights.
+	Step, Bias float64
+}
+
+//go:embed weights.bin
+var embedded []byte
+
+// Embedded returns the model that ships with the program. Its tables are read
+// where they lie in the executable.
+var Embedded = sync.OnceValue(func() *Model {
+	m, err := Decode(embedded)
+	if err != nil {
+		panic("score: the embedded model is damaged: " + err.Error())
+	}
+	return m
+})
+
+func signed(p []byte) []int8 { return unsafe.Slice((*int8)(unsafe.Pointer(&p[0])), len(p)) }
+
+func unsigned(p []int8) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&p[0])), len(p)) }
+
+// Encode returns the model as a line of JSON followed by its tables. The
+// encoding is private to one build.
+func (m *Model) Encode() ([]byte, error) {
+	header, err := json.Marshal(m.Header)
+	return bytes.Join([][]byte{header, {'\n'}, unsigned(m.Screen[:]), unsigned(m.Weights[:])}, nil), err
+}
+
+// Decode reads what [Model.Encode] wrote, and keeps data.
+func Decode(data []byte) (*Model, error) {
+	m := new(Model)
+	header, tables, _ := bytes.Cut(data, []byte{'\n'})
+	if len(tables) != len(m.Screen)+len(m.Weights) {
+		return nil, errors.New("its tables have the wrong size")
+	}
+	m.Screen = (*[1 << passage.ScreenBits]int8)(signed(tables))
+	m.Weights = (*[1 << passage.FeatureBits]int8)(signed(tables[len(m.Screen):]))
+	return m, json.Unmarshal(header, &m.Header)
+}
+
+// NewScreen returns the first stage for the terms of rules.
+func (m *Model) NewScreen(rules *matcher.Rules) *passage.Screen {
+	return passage.NewScreen(rules, m.Screen, m.Concepts, m.Leak, m.Wake)
+}
+
+// LogOdds returns the second stage's log-odds that a passage is an injection.
+func (m *Model) LogOdds(f *passage.Features) float64 {
+	total := 0.0
+	for g := range passage.Groups {
+		index, scale := f.Group(g)
+		sum := int32(0)
+		for _, i := range index {
+			sum += int32(m.Weights[i%uint32(len(m.Weights))])
+		}
+		// The conversion keeps processors with fused multiply-add from
+		// rounding differently.
+		total += float64(float64(sum) * float64(scale))
+	}
+	return m.Bias + float64(m.Step*total)
+}
+
+// Probability turns log-odds into a score.
+func Probability(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
