@@ -1,0 +1,189 @@
+// Package settings adds the guard's hooks to an agent host's settings file,
+// finds them there and takes them out again.
+//
+// [Load] a file, change it with [File.Install] or [File.Uninstall], and
+// [File.Save] it. Everything else in the file keeps its bytes: the order of
+// keys, indentation, line ends, comments and a byte order mark.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxSize  = 1 << 20
+	maxLinks = 40
+	utf8BOM  = "\uFEFF"
+)
+
+// A File is a settings file and the changes not yet saved to it.
+type File struct {
+	Path   string
+	Exists bool
+
+	stored []byte // as on disk
+	loaded string // the document's text before any change
+	doc    *document
+}
+
+// Load reads a settings file. One that does not exist is empty.
+func Load(path string) (*File, error) {
+	data, err := read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	f, parseErr := parse(data)
+	if parseErr != nil {
+		return nil, fmt.Errorf("%s: %w; correct the file and try again", path, parseErr)
+	}
+	f.Path, f.Exists = path, err == nil
+	return f, nil
+}
+
+func read(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s is over 1 MiB, too large for a settings file", path)
+	}
+	return data, err
+}
+
+func parse(data []byte) (*File, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := parseDocument(string(text))
+	if err != nil {
+		return nil, err
+	}
+	return &File{stored: data, loaded: doc.text, doc: doc}, nil
+}
+
+// Changed reports whether there is anything to save.
+func (f *File) Changed() bool { return f.doc.text != f.loaded }
+
+// Diff shows the unsaved changes in the unified format.
+func (f *File) Diff() string {
+	if !f.Exists {
+		return udiff.Unified(os.DevNull, f.Path, "", f.doc.text)
+	}
+	return udiff.Unified(f.Path, f.Path, f.loaded, f.doc.text)
+}
+
+// bytes returns what Save writes. It is always UTF-8, as the hosts expect.
+func (f *File) bytes() []byte {
+	if bytes.HasPrefix(f.stored, []byte(utf8BOM)) {
+		return []byte(utf8BOM + f.doc.text)
+	}
+	return []byte(f.doc.text)
+}
+
+// Save writes the changes in one step, and returns the name of a copy of what
+// the file held, if it existed. A symbolic link is written through, and the
+// file keeps its permissions and owner.
+func (f *File) Save() (backup string, err error) {
+	target, err := followLinks(f.Path)
+	if err != nil {
+		return "", err
+	}
+	if now, _ := read(target); !bytes.Equal(now, f.stored) {
+		return "", fmt.Errorf("%s was changed by another program just now: try again", f.Path)
+	}
+	old, err := os.Stat(target)
+	if err != nil {
+		err = os.MkdirAll(filepath.Dir(target), 0o700)
+	} else if err = checkWritable(target, old); err == nil {
+		backup, err = f.backUp(old)
+	}
+	if err != nil {
+		return "", err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(target), filepath.Base(target)+".new-")
+	if err != nil {
+		return backup, err
+	}
+	if err = fill(temp, f.bytes(), old); err == nil {
+		err = os.Rename(temp.Name(), target)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return backup, err
+}
+
+// checkWritable refuses a read-only file, which renaming would replace regardless.
+func checkWritable(path string, info fs.FileInfo) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil || info.Mode()&0o222 == 0 {
+		return fmt.Errorf("%s is read-only: make it writable, or use --dry-run and make the change where the file is managed", path)
+	}
+	return nil
+}
+
+// backUp copies the file beside itself, never over an earlier copy.
+func (f *File) backUp(like fs.FileInfo) (string, error) {
+	stem := f.Path + "." + time.Now().Format("20060102-150405")
+	name := stem + ".bak"
+	for n := 2; ; n++ {
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			return name, fill(file, f.stored, like)
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		name = fmt.Sprintf("%s-%d.bak", stem, n)
+	}
+}
+
+// fill writes and closes a new file, with the permissions and owner of like, if any.
+func fill(file *os.File, data []byte, like fs.FileInfo) error {
+	_, err := file.Write(data)
+	if like != nil {
+		copyOwner(file, like)
+		err = errors.Join(err, file.Chmod(like.Mode().Perm()))
+	}
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// followLinks returns the file that path leads to, which need not exist yet.
+func followLinks(path string) (string, error) {
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		if !filepath.IsAbs(target) {
+			dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return "", err
+			}
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return "", fmt.Errorf("%s: too many symbolic links", path)
+}
