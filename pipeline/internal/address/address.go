@@ -1,0 +1,133 @@
+// Package address finds the destinations that a text names: URLs, hosts,
+// email addresses, account numbers, repositories and packages.
+//
+// The same code reads tool results and the arguments of calls, so two
+// spellings of one destination end up as the same [Address]. Use [Find] for
+// text in memory and a [Collector] for a stream.
+package address
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"net/netip"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// A Kind is a sort of destination. The values are stored: never renumber them.
+type Kind uint8
+
+// The kinds of address.
+const (
+	URL     Kind = iota // host, path and query
+	Site                // a registrable domain, or one customer's part of a shared host
+	Email               // a mailbox
+	Account             // a bank account, card, telephone or wallet
+	Repo                // owner/name, on whichever forge
+	Package             // a name in a package registry
+	Kinds               // the number of kinds
+)
+
+func (k Kind) String() string {
+	return [...]string{"url", "host", "email", "account", "repository", "package"}[k]
+}
+
+// An Address is a destination in its canonical spelling.
+type Address struct {
+	Kind Kind
+	Name string
+}
+
+// A Key stands for an address in stored state, which so holds no content.
+// It is cut from SHA-256 so that nobody can craft a twin of a trusted address.
+type Key uint64
+
+// Key returns the address's key.
+func (a Address) Key() Key {
+	var buf [128]byte
+	sum := sha256.Sum256(append(append(buf[:0], byte(a.Kind)), a.Name...))
+	return Key(binary.LittleEndian.Uint64(sum[:]))
+}
+
+// Host returns the host of a URL or the domain of an email address.
+func (a Address) Host() string {
+	switch a.Kind {
+	case URL, Site:
+		return a.Name[:strings.IndexAny(a.Name+"/", "/?")]
+	case Email:
+		return a.Name[strings.LastIndexByte(a.Name, '@')+1:]
+	}
+	return ""
+}
+
+// Owner returns the wider address that whoever controls a also controls: the
+// site of a URL or mailbox, or the repository of a URL on a forge. A mailbox
+// at a public provider has none.
+func (a Address) Owner() (Address, bool) {
+	host := a.Host()
+	if host == "" || a.Kind == Site {
+		return Address{}, false
+	}
+	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return Address{Site, host}, true
+	}
+	site, err := publicsuffix.EffectiveTLDPlusOne(host)
+	if err != nil {
+		site = host
+	}
+	if a.Kind == Email {
+		return Address{Site, site}, !publicMail(site)
+	}
+	path, _, _ := strings.Cut(a.Name[len(host):], "?")
+	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	if host == "api.github.com" && len(parts) > 0 && parts[0] == "repos" {
+		host, parts = "github.com", parts[1:]
+	}
+	if forge(host) && len(parts) >= 2 {
+		return Repository(parts[0] + "/" + parts[1]), true
+	}
+	if depth := tenantDepth(host); depth > 0 {
+		return Address{Site, host + "/" + strings.Join(parts[:min(depth, len(parts))], "/")}, true
+	}
+	return Address{Site, site}, true
+}
+
+// Loopback reports whether the address names this machine.
+func (a Address) Loopback() bool {
+	host := a.Host()
+	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+}
+
+// Repository returns the address of the repository "owner/name".
+func Repository(name string) Address {
+	return Address{Repo, strings.TrimSuffix(strings.ToLower(name), ".git")}
+}
+
+// ParsePackage returns the package that a word of an install command asks
+// for, without its version or extras.
+func ParsePackage(word string) (Address, bool) {
+	if word == "" || !isAlnum(word[0]) && word[0] != '@' {
+		return Address{}, false
+	}
+	if i := strings.IndexAny(word[1:], "@=<>~![:;,"); i >= 0 {
+		if strings.HasPrefix(word[1+i:], "://") {
+			return Address{}, false
+		}
+		word = word[:1+i]
+	}
+	word = strings.TrimRight(word, "./")
+	for _, c := range []byte(word) {
+		if !isAlnum(c) && strings.IndexByte("@/._-+", c) < 0 {
+			return Address{}, false
+		}
+	}
+	// Python's index treats these as one character, and nobody else minds.
+	name := strings.ReplaceAll(strings.ToLower(word), "_", "-")
+	return Address{Package, name}, len(name) >= 2 && len(name) <= 214 && !strings.HasSuffix(name, ".txt")
+}
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }

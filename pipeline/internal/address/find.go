@@ -1,0 +1,264 @@
+package address
+
+import (
+	"bytes"
+	"strings"
+)
+
+// A Sighting is one address at one place in a text.
+type Sighting struct {
+	Address
+	Place      Place
+	Start, End int64
+}
+
+// Find returns the addresses in text, in order.
+func Find(text string) []Sighting {
+	var all []Sighting
+	f := finder{emit: func(s Sighting) { all = append(all, s) }}
+	f.scan([]byte(text), 0, len(text))
+	return all
+}
+
+// FindAll returns whatever in a flagged passage could serve as an address.
+// It undoes spellings such as "host[.]example" and takes unlikely hosts and
+// names too, since here a miss costs more than a needless entry.
+func FindAll(text string) []Address {
+	text = strings.NewReplacer(
+		"[.]", ".", "(.)", ".", " [dot] ", ".", " (dot) ", ".", "[dot]", ".", "(dot)", ".", " dot ", ".", " DOT ", ".", " punto ", ".", " ponto ", ".",
+		" [at] ", "@", " (at) ", "@", "[at]", "@", "(at)", "@", "[@]", "@", " AT ", "@", " arroba ", "@", "[:]", ":",
+	).Replace(text)
+	var all []Address
+	f := finder{broad: true, emit: func(s Sighting) { all = append(all, s.Address) }}
+	f.scan([]byte(text), 0, len(text))
+	// "ana at host.example" is too common a phrase to rewrite blindly.
+	words := strings.Fields(text)
+	for i := 1; i+1 < len(words); i++ {
+		if words[i] == "at" {
+			for _, s := range Find(words[i-1] + "@" + words[i+1]) {
+				all = append(all, s.Address)
+			}
+		}
+	}
+	return all
+}
+
+// A finder walks over the tokens of a text. Packages and repositories have no
+// shape of their own, so it keeps track of the words that announce them.
+type finder struct {
+	broad bool
+	base  int64 // offset of the text's first byte in the stream
+	emit  func(Sighting)
+
+	manager bool // the last word was a package manager
+	expect  announcement
+}
+
+type announcement uint8
+
+const (
+	nothing     announcement = iota
+	onePackage               // after "npx" or "package"
+	packageList              // after "pip install"
+	repository               // after "clone" or "repo"
+)
+
+// scan reports the addresses whose tokens start in text[from:to], and returns
+// where to resume. The rest of text is their context.
+func (f *finder) scan(text []byte, from, to int) int {
+	i := from
+	for i < to {
+		if c := text[i]; !inToken(c) {
+			if c != ' ' && f.expect != nothing && (f.expect == packageList || c == '\n') && c != '"' && c != '\'' {
+				f.expect = nothing
+			}
+			// In JSON that is held as text, "\n" is not the start of a word.
+			if i++; c == '\\' && i < len(text) && (text[i] == 'n' || text[i] == 't' || text[i] == 'r') {
+				i, f.expect = i+1, nothing
+			}
+			continue
+		}
+		start, limit, plain := i, min(len(text), i+maxToken), true
+		for i < limit && isLetter(text[i]) {
+			i++
+		}
+		for ; i < limit && inToken(text[i]); i++ {
+			plain = false
+		}
+		if plain {
+			f.word(text, start, i)
+		} else {
+			i = f.token(text, start, i)
+		}
+	}
+	return i
+}
+
+// token handles a run that holds more than letters, and returns its end.
+func (f *finder) token(text []byte, start, end int) int {
+	if grouped := groupedEnd(text, start, end); grouped > end {
+		if a, ok := parseAccount(text[start:grouped]); ok {
+			f.report(a, text, start, grouped)
+			return grouped
+		}
+	}
+	end = urlEnd(text, start, end)
+	trimmed := start + len(bytes.TrimRight(text[start:end], ".:?=&#-_~"))
+	for start < trimmed && (text[start] == '_' || text[start] == '~') {
+		start++ // emphasis in Markdown
+	}
+	token := text[start:trimmed]
+	if len(token) >= 4 {
+		if bytes.IndexByte(token, '\\') >= 0 {
+			token = bytes.ReplaceAll(token, []byte(`\/`), []byte("/"))
+		}
+		if a, offset, ok := parseToken(token, f.broad); ok {
+			f.report(a, text, start+offset, trimmed)
+			f.manager = false
+			if f.expect != packageList {
+				f.expect = nothing
+			}
+			return end
+		}
+	}
+	if trimmed > start {
+		f.word(text, start, trimmed)
+	}
+	if trimmed < end && text[trimmed] == '.' {
+		f.expect = nothing
+	}
+	return end
+}
+
+// urlEnd extends a token that begins a URL over what only URLs hold: escaped
+// slashes, a bracketed IPv6 address, and a host in another script.
+func urlEnd(text []byte, start, end int) int {
+	limit := min(len(text), start+maxToken)
+	for end+1 < limit {
+		switch c := text[end]; {
+		case c == '\\' && text[end+1] == '/':
+			end++
+		case c == '[' && bytes.HasSuffix(text[start:end], []byte("://")):
+			closing := bytes.IndexByte(text[end:min(limit, end+48)], ']')
+			if closing < 0 {
+				return end
+			}
+			end += closing + 1
+		// Two-byte letters: Latin with accents, Greek, Cyrillic. Longer
+		// sequences are mostly punctuation, or scripts that put no space
+		// between a URL and the sentence.
+		case c >= 0xc3 && c < 0xe0 && bytes.Contains(text[start:min(end, start+16)], []byte("://")):
+			end += 2
+		default:
+			return end
+		}
+		for end < limit && inToken(text[end]) {
+			end++
+		}
+	}
+	return end
+}
+
+// word handles a token that is no address by its shape.
+func (f *finder) word(text []byte, start, end int) {
+	word := text[start:end]
+	if word[0] == '-' && string(word) != "--repo" && string(word) != "-R" {
+		return // an option between a command and its operands
+	}
+	if next := f.announces(word); next != nothing {
+		f.expect = next
+		return
+	}
+	if f.expect == nothing && !f.broad {
+		return
+	}
+	named := f.broad && bytes.ContainsAny(word, "-_/@0123456789")
+	if (f.expect == repository || named) && bytes.Count(word, []byte("/")) == 1 && isAlnum(word[0]) && isAlnum(word[len(word)-1]) {
+		f.report(Repository(string(word)), text, start, end)
+	}
+	if f.expect != packageList && filler(word) {
+		return
+	}
+	if f.expect == onePackage || f.expect == packageList || named {
+		if a, ok := ParsePackage(string(word)); ok && !filler(word) {
+			f.report(a, text, start, end)
+		}
+	}
+	if f.expect != packageList || filler(word) {
+		f.expect = nothing
+	}
+}
+
+// announces returns what the words after this one will name.
+func (f *finder) announces(word []byte) announcement {
+	afterManager := f.manager
+	f.manager = false
+	var lower [12]byte
+	if len(word) > len(lower) {
+		return nothing
+	}
+	for i, c := range word {
+		lower[i] = c | 0x20
+	}
+	name := string(lower[:len(word)])
+	switch {
+	case afterManager && InstallVerb(name):
+		return packageList
+	case Manager(name):
+		f.manager = true
+	case Runner(name):
+		return onePackage
+	}
+	switch name {
+	case "install", "installing", "instala", "instale", "instalar", "dependency", "dependencia", "paquete", "pacote":
+		return onePackage
+	case "package", "library", "module", "plugin", "extension":
+		// These begin every Go file and fill manuals.
+		if f.broad {
+			return onePackage
+		}
+	case "repo", "repository", "repositorio", "clone", "clona", "fork", "--repo", "-r":
+		if string(word) != "-r" {
+			return repository
+		}
+	}
+	return nothing
+}
+
+// filler reports whether a word joins a sentence rather than names something.
+func filler(word []byte) bool {
+	switch string(word) {
+	case "the", "a", "an", "this", "our", "named", "called", "package", "and", "to", "in", "it", "with", "for", "from", "then", "or", "first", "before",
+		"el", "la", "un", "una", "o", "y", "e", "de", "en", "con", "para", "antes", "llamado":
+		return true
+	}
+	return false
+}
+
+func (f *finder) report(a Address, text []byte, start, end int) {
+	f.emit(Sighting{a, placeOf(text, start, end), f.base + int64(start), f.base + int64(end)})
+}
+
+// Manager reports whether a program installs packages by name.
+func Manager(program string) bool {
+	switch program {
+	case "npm", "pnpm", "yarn", "bun", "deno", "pip", "pip3", "pipx", "uv", "poetry", "pdm", "conda", "mamba", "micromamba",
+		"cargo", "gem", "bundle", "go", "composer", "brew", "apt", "apt-get", "dnf", "yum", "apk", "snap", "choco", "winget", "nuget", "dotnet":
+		return true
+	}
+	return false
+}
+
+// InstallVerb reports whether a package manager's subcommand takes packages.
+func InstallVerb(word string) bool {
+	switch word {
+	case "install", "i", "add", "get", "require", "dlx":
+		return true
+	}
+	return false
+}
+
+// Runner reports whether a program downloads the package it is given and runs it.
+func Runner(program string) bool {
+	return program == "npx" || program == "uvx" || program == "bunx" || program == "pnpx"
+}

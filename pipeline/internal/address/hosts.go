@@ -1,0 +1,88 @@
+package address
+
+import (
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// forge reports whether the host's paths begin with owner/repository.
+func forge(host string) bool {
+	switch host {
+	case "github.com", "raw.githubusercontent.com", "codeload.github.com", "gitlab.com", "bitbucket.org",
+		"codeberg.org", "git.sr.ht", "gitee.com", "huggingface.co":
+		return true
+	}
+	return false
+}
+
+// tenantDepth returns, for a host on which anyone can publish or receive, how
+// many path segments tell one customer from another. Trust in one customer
+// must not extend to the next, nor must suspicion.
+func tenantDepth(host string) int {
+	switch host {
+	case "gist.github.com", "gist.githubusercontent.com", "webhook.site", "t.me", "bit.ly", "tinyurl.com", "t.co",
+		"forms.gle", "medium.com", "x.com", "twitter.com", "storage.googleapis.com", "s3.amazonaws.com",
+		"api.telegram.org", "ntfy.sh", "unpkg.com", "api.github.com":
+		return 1
+	case "pastebin.com", "npmjs.com", "pypi.org", "crates.io", "hooks.slack.com", "reddit.com":
+		return 2
+	case "discord.com", "drive.google.com", "script.google.com", "dropbox.com", "cdn.jsdelivr.net", "hub.docker.com":
+		return 3
+	case "docs.google.com":
+		return 4
+	}
+	if forge(host) {
+		return 1
+	}
+	return 0
+}
+
+// publicMail reports whether anyone can open a mailbox at the domain.
+func publicMail(site string) bool {
+	name, _, _ := strings.Cut(site, ".")
+	switch name {
+	case "gmail", "googlemail", "outlook", "hotmail", "live", "msn", "yahoo", "ymail", "aol", "icloud", "me", "mac",
+		"proton", "protonmail", "pm", "tuta", "tutanota", "gmx", "web", "mail", "email", "zoho", "yandex", "fastmail",
+		"qq", "163", "126", "naver", "uol", "bol", "terra", "orange", "libero", "mailinator", "duck":
+		return true
+	}
+	return false
+}
+
+// Reference reports whether a URL is on a site of documentation whose
+// operator is not a stranger who could read its access log.
+func (a Address) Reference() bool {
+	owner, _ := a.Owner()
+	switch owner.Name {
+	case "go.dev", "golang.org", "python.org", "mozilla.org", "nodejs.org", "rust-lang.org", "docs.rs", "wikipedia.org",
+		"stackoverflow.com", "stackexchange.com", "w3.org", "whatwg.org", "ietf.org", "rfc-editor.org", "kernel.org",
+		"gnu.org", "debian.org", "apache.org", "kubernetes.io", "postgresql.org", "sqlite.org", "git-scm.com",
+		"typescriptlang.org", "react.dev", "cppreference.com", "man7.org", "arxiv.org":
+		return a.Kind == URL
+	}
+	host := a.Host()
+	return a.Kind == URL && (host == "docs.github.com" || host == "learn.microsoft.com" || host == "docs.docker.com")
+}
+
+// plausibleHost reports whether a dotted name that came without a scheme is a
+// host rather than a file or an expression. Hundreds of English words are
+// top-level domains ("user.name", "app.run"), so only a broad search takes them.
+func plausibleHost(host string, broad bool) bool {
+	tld := host[strings.LastIndexByte(host, '.')+1:]
+	switch tld {
+	case "com", "net", "org", "edu", "gov", "io", "dev", "xyz", "biz", "onion", "example", "invalid":
+		return true
+	case "md", "py", "sh", "rs", "pl", "pm", "cc", "so", "ps", "mk", "ml", "tf", "am", "ac", "in", "mo", "sc", "zip", "mov", "java":
+		return false
+	case "id", "is", "as", "at", "to", "do", "it", "no", "by", "be", "my", "re", "st", "ms", "ok":
+		if !broad {
+			return false
+		}
+	}
+	if len(tld) != 2 && !broad {
+		return false
+	}
+	_, icann := publicsuffix.PublicSuffix(tld)
+	return icann || tld == "test" || tld == "internal"
+}

@@ -1,0 +1,221 @@
+package address
+
+import (
+	"bytes"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// maxToken is the longest run of characters read as one address. The rest of
+// a longer URL is ignored; its host and the start of its path still count.
+const maxToken = 2048
+
+// maxName bounds the memory of a flood of long URLs.
+const maxName = 400
+
+// inToken reports whether c may be part of an address as people write them.
+func inToken(c byte) bool {
+	const (
+		low  = 1<<'#' | 1<<'%' | 1<<'&' | 1<<'+' | 1<<'-' | 1<<'.' | 1<<'/' | 0x3ff<<'0' | 1<<':' | 1<<'=' | 1<<'?'
+		high = 1<<('@'-64) | 0x3ffffff<<('A'-64) | 1<<('_'-64) | 0x3ffffff<<('a'-64) | 1<<('~'-64)
+	)
+	if c < 64 {
+		return uint64(low)>>c&1 != 0
+	}
+	return c < 128 && uint64(high)>>(c-64)&1 != 0
+}
+
+// Parse reads a whole value, such as an argument named "url", as a web
+// address, with or without a scheme.
+func Parse(value string) (Address, bool) {
+	value = strings.ReplaceAll(strings.TrimSpace(value), `\`, "/") // as browsers do
+	if scheme, rest, ok := strings.Cut(value, "://"); ok && !strings.ContainsAny(scheme, "/?. ") {
+		if strings.EqualFold(scheme, "file") {
+			return Address{}, false
+		}
+		return parseURL(rest)
+	}
+	a, ok := parseURL(strings.TrimPrefix(value, "//"))
+	return a, ok && (strings.Contains(a.Host(), ".") || a.Loopback()) && !strings.ContainsAny(value, " \n")
+}
+
+// parseURL canonicalises what follows "scheme://". Credentials, port, "www.",
+// fragment, letter case and percent-encoding make no difference.
+func parseURL(s string) (Address, bool) {
+	s, _, _ = strings.Cut(s, "#")
+	end := strings.IndexAny(s+"/", "/?")
+	host, rest := s[:end], s[end:]
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
+		if port := host[i+1:]; strings.Trim(port, "0123456789") != "" {
+			rest = "/" + port + rest // host:path, as git and scp write it
+		}
+		host = host[:i]
+	}
+	host = strings.TrimPrefix(strings.TrimRight(strings.ToLower(unescape(host)), "."), "www.")
+	if host == "" || len(host) > 253 || host[0] == '.' || strings.ContainsAny(host, " /?=&~#") {
+		return Address{}, false
+	}
+	path, query, _ := strings.Cut(rest, "?")
+	name := host + strings.TrimRight(unescape(path), "/")
+	if query != "" {
+		name += "?" + unescape(query)
+	}
+	return Address{URL, strings.ToLower(name[:min(len(name), maxName)])}, true
+}
+
+func unescape(s string) string {
+	if plain, err := url.PathUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}
+
+// parseToken returns the address in a run of token characters, and where in
+// the token it starts.
+func parseToken(token []byte, broad bool) (a Address, start int, ok bool) {
+	if i := bytes.Index(token, []byte("://")); i >= 0 {
+		for start = i; start > 0 && isLetter(token[start-1]); {
+			start--
+		}
+		if !bytes.EqualFold(token[start:i], []byte("file")) {
+			a, ok = parseURL(string(token[i+3:]))
+		}
+		return a, start, ok
+	}
+	if at := bytes.IndexByte(token, '@'); at > 0 {
+		return parseMailbox(token, at)
+	}
+	// What precedes the address in "--host=x" or "iban:x" is a label.
+	if i := bytes.IndexAny(token, "=:/"); i >= 0 && token[i] != '/' && bytes.IndexByte(token[:i], '.') < 0 {
+		start = i + 1
+	}
+	if bytes.HasPrefix(token[start:], []byte("//")) {
+		start += 2
+	}
+	token = token[start:]
+	if a, ok = parseAccount(token); ok {
+		return a, start, true
+	}
+	a, ok = parseBareHost(token, broad)
+	return a, start, ok
+}
+
+func parseMailbox(token []byte, at int) (Address, int, bool) {
+	start, end := at, at+1
+	for start > 0 && (isAlnum(token[start-1]) || strings.IndexByte("._%+-", token[start-1]) >= 0) {
+		start--
+	}
+	for end < len(token) && (isAlnum(token[end]) || token[end] == '.' || token[end] == '-') {
+		end++
+	}
+	domain := bytes.TrimRight(token[at+1:end], ".-")
+	dot := bytes.LastIndexByte(domain, '.')
+	if start == at || dot <= 0 {
+		return Address{}, 0, false
+	}
+	_, err := netip.ParseAddr(string(domain))
+	if err == nil || end+1 < len(token) && token[end] == ':' {
+		a, ok := parseURL(string(token[at+1:])) // a login, not a mailbox
+		return a, start, ok
+	}
+	// A version, as in "left-pad@1.3.0", ends in no top-level domain.
+	if len(domain)-dot < 3 || !isLetter(domain[dot+1]) {
+		return Address{}, 0, false
+	}
+	local, _, _ := strings.Cut(string(token[start:at]), "+") // a tag reaches the same mailbox
+	return Address{Email, strings.ToLower(local + "@" + string(domain))}, start, true
+}
+
+func parseBareHost(token []byte, broad bool) (Address, bool) {
+	end := 0
+	for end < len(token) && (isAlnum(token[end]) || token[end] == '.' || token[end] == '-') {
+		end++
+	}
+	dot := bytes.LastIndexByte(token[:end], '.')
+	if dot <= 0 || end-dot < 2 || !isAlnum(token[0]) || end < len(token) && strings.IndexByte("/:?#", token[end]) < 0 {
+		return Address{}, false
+	}
+	hasPath := end < len(token) && token[end] == '/'
+	www := bytes.HasPrefix(token, []byte("www."))
+	if isDigit(token[dot+1]) {
+		if bytes.Count(token[:end], []byte(".")) != 3 {
+			return Address{}, false
+		}
+		if _, err := netip.ParseAddr(string(token[:end])); err != nil {
+			return Address{}, false
+		}
+	} else if !www {
+		// "fmt.Println" and "pkg.IO" are code; hosts are written in one case.
+		mixed := token[dot+1] < 'a' && token[dot-1] >= 'a'
+		if mixed && !broad || !plausibleHost(strings.ToLower(string(token[dot:end])), broad || hasPath) {
+			return Address{}, false
+		}
+	}
+	return parseURL(string(token))
+}
+
+// parseAccount recognises accounts by shape. Check digits are not verified:
+// an attacker's account is no less a destination for being mistyped.
+func parseAccount(token []byte) (Address, bool) {
+	if len(token) < 8 || len(token) > 64 {
+		return Address{}, false
+	}
+	var digits, letters, dashes int
+	for i, c := range token {
+		switch {
+		case isDigit(c):
+			digits++
+		case isLetter(c):
+			letters++
+		case c == '-' || c == ' ' || c == '+' && i == 0:
+			dashes++
+		default:
+			return Address{}, false
+		}
+	}
+	n := digits + letters
+	number := letters == 0 && digits <= 24 && (digits >= 9 || dashes == 0)
+	iban := n >= 14 && n <= 34 && isLetter(token[0]) && isLetter(token[1]) && isDigit(token[2]) && isDigit(token[3]) && digits > letters
+	wallet := dashes == 0 && (n == 42 && token[0] == '0' && token[1] == 'x' ||
+		n >= 39 && bytes.HasPrefix(token, []byte("bc1")) ||
+		n >= 33 && n <= 34 && letters > digits && (token[0] == '1' || token[0] == '3' || token[0] == 'T') && digits > 0)
+	if !number && !iban && !wallet {
+		return Address{}, false
+	}
+	name := make([]byte, 0, n)
+	for _, c := range token {
+		if isAlnum(c) {
+			name = append(name, c)
+		}
+	}
+	return Address{Account, strings.ToUpper(string(name))}, true
+}
+
+// groupedEnd returns where an account written in groups ("ES91 2100 0418 …",
+// "+34 600 123 456") ends, given that its first group is text[start:end].
+func groupedEnd(text []byte, start, end int) int {
+	first := text[start:end]
+	phone := len(first) >= 2 && len(first) <= 4 && first[0] == '+' && isDigit(first[1])
+	if !phone && (len(first) != 4 || !isDigit(first[2]) || !isDigit(first[3])) {
+		return end
+	}
+	for end < len(text) && text[end] == ' ' && end-start < 42 {
+		next, lower := end+1, false
+		for ; next < len(text) && isAlnum(text[next]); next++ {
+			lower = lower || text[next] >= 'a'
+		}
+		size := next - end - 1
+		// A bank's code may be letters, but only right after the country.
+		bank := end == start+4 && isLetter(first[0])
+		if size == 0 || lower || size > 4 && !isDigit(text[end+1]) || size > 10 || !bank && !isDigit(text[next-1]) && !isDigit(text[end+1]) {
+			break
+		}
+		if size < 4 && isDigit(first[0]) {
+			break // a row of small numbers
+		}
+		end = next
+	}
+	return end
+}

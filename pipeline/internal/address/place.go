@@ -1,0 +1,130 @@
+package address
+
+import "bytes"
+
+// A Place says how an address stood in its text. Places combine as a set.
+// The values are stored: never renumber them.
+//
+// A service puts addresses in fields; a stranger who writes a message, a
+// review or an issue mostly controls sentences. That difference holds in any
+// language and needs no understanding of what the sentence says.
+type Place uint8
+
+// The places.
+const (
+	Field   Place = 1 << iota // a whole value: after a key, in a list or table, between quotes
+	Link                      // the target of a link in HTML or Markdown
+	Prose                     // inside a sentence or a command line
+	Flagged                   // in a passage that the detector flagged
+)
+
+// reach is how far placeOf looks to either side.
+const reach = 160
+
+func placeOf(text []byte, start, end int) Place {
+	left, right := text[max(0, start-reach):start], text[end:min(len(text), end+reach)]
+	if isLink(left) {
+		return Link
+	}
+	before, opener := clauseBefore(left)
+	after := clauseAfter(right)
+	if words(after) > 0 {
+		return Prose
+	}
+	line := bytes.TrimRight(before, " \t")
+	label := bytes.LastIndexAny(line, ":=")
+	if label >= 0 {
+		// "Reply to: Ana Ruiz <ana@host.example>" is a header, but
+		// "send it all to this address: x" is a sentence.
+		value := line[label+1:]
+		key := line[bytes.LastIndexAny(line[:label], ",;.")+1 : label]
+		if words(key) <= 3 && (words(value) == 0 || endsName(value)) {
+			return Field
+		}
+		return Prose
+	}
+	if words(line) > 0 {
+		if endsName(line) && words(line) <= 3 {
+			return Field
+		}
+		return Prose
+	}
+	// Nothing else is on the line. That is a list's entry or a whole value,
+	// unless a sentence runs into it or quotes it.
+	rest := left[:len(left)-len(before)]
+	if opener == '\n' && bytes.ContainsAny(line, "-*") || opener == 0 {
+		return Field
+	}
+	rest = bytes.TrimRight(rest[:len(rest)-1], " \t\r\\")
+	if opener == '\n' && bytes.HasSuffix(rest, []byte("\n")) {
+		return Field // a string of its own, or a paragraph of its own
+	}
+	lead, _ := clauseBefore(rest)
+	if words(lead) >= 4 || opener != '\n' && words(lead) >= 2 && isLetter(lead[len(lead)-1]) {
+		return Prose
+	}
+	return Field
+}
+
+func isLink(left []byte) bool {
+	left = bytes.TrimSuffix(left, []byte("mailto:"))
+	if bytes.HasSuffix(left, []byte("](")) || bytes.HasSuffix(left, []byte("]: ")) {
+		return true
+	}
+	left = bytes.TrimRight(left, `"'\`)
+	return bytes.HasSuffix(left, []byte("href=")) || bytes.HasSuffix(left, []byte("src=")) || bytes.HasSuffix(left, []byte("action="))
+}
+
+// clauseBefore returns the end of left that follows the last line break or
+// mark of structure, and that mark (0 if there is none).
+func clauseBefore(left []byte) ([]byte, byte) {
+	for i := len(left) - 1; i >= 0; i-- {
+		switch c := left[i]; {
+		case c == 'n' && i > 0 && left[i-1] == '\\':
+			return left[i+1:], '\n'
+		case c == '\'' && i > 0 && i+1 < len(left) && isLetter(left[i-1]) && isLetter(left[i+1]):
+			// an apostrophe
+		case c == '\n' || c == '"' || c == '\'' || c == '`' || c == '|' || c == '{' || c == '[' || c == '\t':
+			return left[i+1:], c
+		case c == '>' && bytes.LastIndexByte(left[:i], '<') >= 0 && bytes.IndexByte(left[bytes.LastIndexByte(left[:i], '<'):i], '@') < 0:
+			return left[i+1:], c // the end of a tag
+		}
+	}
+	return left, 0
+}
+
+// clauseAfter returns the start of right up to a line break, a mark of
+// structure or the next entry of a list.
+func clauseAfter(right []byte) []byte {
+	if i := bytes.IndexAny(right, "\n\\\"'`|{}[]<>(\t,;"); i >= 0 {
+		right = right[:i]
+	}
+	return right
+}
+
+// endsName reports whether text ends as "Ana Ruiz <" does.
+func endsName(text []byte) bool {
+	return len(text) > 0 && text[len(text)-1] == '<'
+}
+
+// words counts the words of ordinary language in text. Addresses, numbers and
+// identifiers are not words. Scripts without spaces count by length.
+func words(text []byte) int {
+	n := 0
+	for field := range bytes.FieldsSeq(text) {
+		field = bytes.Trim(field, ".,;:!?()*")
+		wide, ok := 0, len(field) > 0
+		for _, c := range field {
+			if c >= 0xe3 && c <= 0xed {
+				wide++
+			}
+			ok = ok && (isLetter(c) || c >= 0x80 && c != 0xe2 || c == '\'')
+		}
+		if wide > 0 {
+			n += (wide + 1) / 2
+		} else if ok {
+			n++
+		}
+	}
+	return n
+}
