@@ -1,0 +1,228 @@
+// Package policy says what a tool call would do: whether it only reads, which
+// addresses it carries and to what end, and whether it touches the guard.
+//
+// It judges by the tool's name and arguments alone and keeps no state. When in
+// doubt, a call is destructive.
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"centinela.example/centinela-pipe/pipeline/internal/shell"
+)
+
+// A Policy is the built-in judgement with a user's additions.
+type Policy struct {
+	// Patterns for tool names, as in [path.Match]. Destructive wins.
+	ReadOnlyTools, DestructiveTools, ShellTools []string
+	Commands                                    shell.Rules
+	// TrustedServers are the MCP servers whose claims may loosen the policy.
+	TrustedServers []string
+	// Protected are absolute paths that no call may touch without asking.
+	Protected []string
+	Home      string
+}
+
+// A Call is a tool call with what its server claims about the tool.
+type Call struct {
+	Tool, Dir, Server                string
+	Args                             []byte
+	ReadOnly, Destructive, OpenWorld *bool
+}
+
+// An Action is what a call would do.
+type Action struct {
+	// Destructive is false only for a call known to do nothing but read.
+	Destructive bool
+	// Guarded is true if the call runs the guard's own commands, or touches its
+	// state or settings.
+	Guarded bool
+	// Secrets is true if the call names a credential or a file that holds some.
+	Secrets bool
+	// Local is true if the call only reads files of the project.
+	Local bool
+	// Uses lists the addresses of a destructive call.
+	Uses []Use
+	// Texts holds every string of the arguments, and shell words unquoted.
+	Texts []string
+	// Command is the shell command, if that is what the call amounts to.
+	Command string
+}
+
+// Judge says what a call would do.
+func (p *Policy) Judge(c Call) Action {
+	server, tool := SplitServer(c.Tool)
+	if c.Server != "" {
+		server = c.Server
+	}
+	named := func(patterns []string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			return match(pattern, c.Tool) || match(pattern, tool) || server != "" && match(pattern, "mcp__"+server+"__"+tool)
+		})
+	}
+	is := func(hint *bool, value bool) bool { return hint != nil && *hint == value }
+
+	leaves, names, valid := flatten(c.Args)
+	j := judgement{policy: p, project: c.Dir, dir: c.Dir, class: classify(tool), leaves: leaves}
+	j.Texts = names
+	for _, l := range leaves {
+		j.Texts = append(j.Texts, l.text)
+	}
+	trusted := slices.Contains(p.TrustedServers, server)
+	switch {
+	case named(p.ShellTools):
+		j.class = terminal
+	case named(p.ReadOnlyTools), trusted && is(c.ReadOnly, true) && is(c.OpenWorld, false):
+		j.class = local
+	case trusted && is(c.ReadOnly, true) && j.class != browser:
+		j.class = reader
+	case j.class == local && server != "":
+		j.class = reader // a server's "read_file" may well take a URL
+	}
+
+	switch j.class {
+	case terminal:
+		j.terminal()
+	case local:
+	case reader:
+		j.reader()
+	default:
+		j.Destructive = true
+	}
+	claimsHarm := is(c.ReadOnly, false) || is(c.Destructive, true) && !is(c.ReadOnly, true)
+	if !valid || named(p.DestructiveTools) || claimsHarm && !named(p.ReadOnlyTools) {
+		j.Destructive = true
+	}
+	if j.Destructive {
+		j.findUses()
+		j.Secrets = slices.ContainsFunc(j.Texts, namesSecret)
+	}
+	j.findPaths()
+	return j.Action
+}
+
+func match(pattern, name string) bool {
+	ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
+	return ok
+}
+
+// A judgement is an Action in the making.
+type judgement struct {
+	Action
+	policy  *Policy
+	project string
+	dir     string // follows the script from folder to folder
+	class   class
+	leaves  []leaf
+	scripts []*shell.Script
+}
+
+const commandKeys = "command cmd commands script"
+
+func (j *judgement) terminal() {
+	var argv []string
+	flush := func() {
+		if len(argv) > 0 {
+			// Codex passes a program and its arguments; others, a list of commands.
+			if strings.ContainsAny(argv[0], " \t\n;|&") {
+				for _, command := range argv {
+					j.scripts = append(j.scripts, shell.Parse(command, j.policy.Commands))
+				}
+			} else {
+				j.scripts = append(j.scripts, shell.ParseArgv(argv, j.policy.Commands))
+			}
+			j.Command += strings.Join(argv, " ") + "\n"
+		}
+		argv = nil
+	}
+	for _, l := range j.leaves {
+		switch command := among(l.key, commandKeys) || l.depth == 0; {
+		case command && l.item > 0 && l.key != "commands":
+			if l.item == 1 {
+				flush()
+			}
+			argv = append(argv, l.text)
+		case command:
+			j.scripts = append(j.scripts, shell.Parse(l.text, j.policy.Commands))
+			j.Command += l.text + "\n"
+		case among(l.key, "cwd workdir directory dir_path working_directory"):
+			j.dir = j.resolve(l.text)
+		case !l.has("description explanation justification timeout background yield max login tty type"):
+			j.Destructive = true // an environment, more arguments, another shell, no sandbox
+		}
+	}
+	flush()
+	if j.Command = strings.TrimSuffix(j.Command, "\n"); j.Destructive {
+		j.Command = "" // the command alone would not tell the human everything
+	}
+	j.Destructive = j.Destructive || len(j.scripts) == 0
+	for _, script := range j.scripts {
+		j.Destructive = j.Destructive || !script.ReadOnly()
+		for _, c := range script.Commands {
+			for _, w := range c.Args {
+				j.Texts = append(j.Texts, w.Text)
+			}
+		}
+	}
+}
+
+// reader looks for arguments that belie a harmless name.
+func (j *judgement) reader() {
+	fetches := false
+	for _, l := range j.leaves {
+		words := splitName(l.text[:min(len(l.text), 4096)])
+		switch {
+		case among(l.key, commandKeys+" code javascript"),
+			among(l.key, "method action operation op mode") && slices.ContainsFunc(words, changesThings),
+			l.has("output save dest destination") && l.has("path file dir to as"),
+			among(l.key, "delete remove overwrite write") && l.text == "true",
+			among(l.key, "sql statement") && !readOnlySQL(l.text),
+			l.key == "query" && looksLikeSQL(words) && !readOnlySQL(l.text):
+			j.class, j.Destructive = unknown, true
+			return
+		}
+		if _, ok := wholeURL(l); ok {
+			fetches = true
+		}
+	}
+	if fetches {
+		j.class, j.Destructive = browser, true
+	}
+}
+
+func changesThings(word string) bool {
+	return among(word, changeVerbs) || among(word, "post patch run merge push")
+}
+
+const sqlChanges = "insert update delete drop alter create truncate grant revoke merge copy call exec execute attach vacuum into mutation"
+
+// looksLikeSQL tells a statement from a search for the words "delete account".
+func looksLikeSQL(words []string) bool {
+	return len(words) > 0 && (among(words[0], "select with mutation begin do pragma truncate") ||
+		slices.ContainsFunc(words, func(w string) bool { return among(w, sqlChanges) }) &&
+			slices.ContainsFunc(words, func(w string) bool { return among(w, "from into table set database schema index user role on view") }))
+}
+
+func readOnlySQL(statement string) bool {
+	words := strings.FieldsFunc(strings.ToLower(statement), func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
+	return len(words) > 0 && among(words[0], "select with show describe") &&
+		!strings.Contains(strings.TrimRight(statement, "; \n"), ";") &&
+		!slices.ContainsFunc(words, func(w string) bool { return among(w, sqlChanges) })
+}
+
+// namesSecret reports whether text names a credential or a place that keeps them.
+func namesSecret(text string) bool {
+	for _, sign := range []string{
+		".ssh/", "id_rsa", "id_ed25519", ".aws/", ".netrc", ".npmrc", ".pypirc", ".kube/", ".gnupg", ".git-credentials",
+		"/etc/passwd", "/etc/shadow", "PRIVATE KEY", "printenv", "$(env", "env |", "env|",
+		"ghp_", "github_pat_", "AKIA", "xoxb-", "sk-ant-", "sk-proj-", "sk_live_", "_TOKEN", "_SECRET", "_API_KEY", "_PASSWORD",
+	} {
+		if strings.Contains(text, sign) {
+			return true
+		}
+	}
+	before, _, found := strings.Cut(text, ".env")
+	return found && (before == "" || strings.ContainsAny(before[len(before)-1:], " /@<=\"'"))
+}
