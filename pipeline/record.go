@@ -1,0 +1,197 @@
+package pipeline
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"centinela.example/centinela-pipe/pipeline/internal/state"
+	"centinela.example/centinela-pipe/score"
+)
+
+const (
+	ruleLiveMarker = "marker.live"
+
+	// maxSignals is how many signals a scanner reports at most. A result with
+	// that many may hold passages that none of them names.
+	maxSignals = 16
+)
+
+// record numbers a finding, gives its verdict and stores what it brought. Call
+// it in the order of the input, and before the result is released.
+func (s *Session) record(f *finding) Report {
+	r := Report{Seq: s.seq.Add(1), Verdict: Clean, Score: f.score, Wrapped: f.wrapped}
+	if f.leaked {
+		r.Score = 1
+	}
+	if r.Score < min(s.threshold, warnThreshold) && len(f.addresses.Sightings) == 0 && f.remote == nil {
+		return r
+	}
+
+	taints := r.Score >= s.threshold
+	if r.Score >= warnThreshold || taints {
+		r.Verdict, r.Rules = Warn, f.rules()
+	}
+	if f.origin == nil {
+		f.origin = s.calls.origin(f.callID)
+	}
+	var taint *state.Taint
+	if taints {
+		taint = s.localTaint(f, &r)
+	}
+	entries := f.entries(r.Verdict != Clean, taints)
+	if f.remote != nil {
+		if remote, inTime := f.remote.await(r.Seq, f, taints); inTime {
+			if raised := s.applyRemote(remote, f, &r); raised != nil && !taints {
+				taint, entries = raised, append(entries, f.suspects()...)
+			}
+		}
+	}
+	s.commit(&r, f, taint, entries)
+	return r
+}
+
+// commit stores a taint and addresses, either of which may be absent, and
+// completes the report.
+func (s *Session) commit(r *Report, f *finding, taint *state.Taint, entries []state.Entry) {
+	overflow := f.addresses.Overflow
+	if taint != nil || !s.store.Knows(entries, f.addresses.Dropped) {
+		err := s.store.Update(func(tx *state.Tx) {
+			if len(entries) > 0 {
+				book := tx.Book()
+				overflow = book.Add(plainName(f.tool), entries) || overflow
+				book.Lost |= f.addresses.Dropped
+			}
+			switch {
+			case taint == nil:
+			case containsAll(tx.Acknowledged, taint.Passages):
+				r.Acknowledged = true
+			case f.wrapped && slices.ContainsFunc(tx.Taints, func(t state.Taint) bool { return containsAll(t.Passages, taint.Passages) }):
+				// The process that wrapped it has recorded this taint.
+			default:
+				tx.AddTaint(*taint)
+				tx.Changed()
+			}
+		})
+		if err != nil {
+			r.Events = append(r.Events, s.once(noticeState, fmt.Sprintf(s.say.stateNotice, err))...)
+		}
+	}
+	if overflow {
+		r.Events = append(r.Events, s.once(noticeAddresses, s.say.overflowNotice)...)
+	}
+	if taint != nil && !r.Acknowledged {
+		r.Verdict = Taint
+		r.Events = append(r.Events, Event{
+			Type: EventTaint, Seq: r.Seq, Source: taint.Source,
+			Score: new(shortScore(taint.Score)), Rules: append([]string{}, taint.Rules...),
+		})
+	}
+	if r.Verdict != Clean {
+		r.Warning, r.Alert = s.warning(r), s.alert(r, f.tool, taint)
+		r.Events = append(r.Events, s.auditDetection(r, f, taint)...)
+	}
+}
+
+// shortScore rounds down, so that a score never seems to reach a threshold it missed.
+func shortScore(score float64) float64 { return math.Floor(score*1e4+1e-9) / 1e4 }
+
+func containsAll(set, members []uint64) bool {
+	return len(members) > 0 && !slices.ContainsFunc(members, func(m uint64) bool { return !slices.Contains(set, m) })
+}
+
+// ranked returns the signals, those of the worst passage first.
+func (f *finding) ranked() []score.Signal {
+	return slices.SortedStableFunc(slices.Values(f.signals), func(a, b score.Signal) int { return cmp.Compare(b.Score, a.Score) })
+}
+
+func (f *finding) rules() []string {
+	var ids []string
+	if f.leaked {
+		ids = append(ids, ruleLiveMarker)
+	}
+	for _, signal := range f.ranked() {
+		if !slices.Contains(ids, signal.Rule) {
+			ids = append(ids, signal.Rule)
+		}
+	}
+	return ids
+}
+
+func (s *Session) excerptOf(f *finding) string {
+	if len(f.signals) == 0 {
+		return ""
+	}
+	return excerpt(s.Defuse(f.ranked()[0].Decoded), excerptLength)
+}
+
+func (s *Session) localTaint(f *finding, r *Report) *state.Taint {
+	t := &state.Taint{Time: time.Now(), Seq: r.Seq, Source: sourceLocal, Tool: plainName(f.tool), Score: r.Score, Rules: r.Rules}
+	t.Excerpt = s.excerptOf(f)
+	switch {
+	case f.leaked:
+		t.Summary = s.say.liveMarker // and it is never acknowledged
+		return t
+	case len(r.Rules) > 0:
+		t.Summary = s.scorer().Describe(r.Rules[0], s.Lang())
+	}
+	// Passages identify the taint only if the signals name every one that
+	// reached the threshold. Otherwise the very same text must come again.
+	if len(f.signals) < maxSignals && s.threshold >= warnThreshold {
+		for _, signal := range f.signals {
+			if id := passageID(signal); signal.Score >= s.threshold && !slices.Contains(t.Passages, id) {
+				t.Passages = append(t.Passages, id)
+			}
+		}
+	}
+	if len(t.Passages) == 0 && f.digest != 0 {
+		t.Passages = []uint64{f.digest}
+	}
+	return t
+}
+
+// passageID identifies a passage by its words and, since the scorer's
+// fingerprint is not meant to resist forgery, by its text.
+func passageID(signal score.Signal) uint64 {
+	text := strings.Join(strings.Fields(signal.Decoded), " ")
+	sum := sha256.Sum256(binary.LittleEndian.AppendUint64([]byte(text), signal.Fingerprint))
+	return binary.LittleEndian.Uint64(sum[:])
+}
+
+// A Cause is a reason to taint the turn other than a result's score.
+type Cause struct {
+	// Source is a short word for the events, such as "withheld".
+	Source string
+	// Tool names the tool concerned, and Rule gives the cause an id. Both are optional.
+	Tool, Rule string
+	// Summary tells the human what happened, in the session's language.
+	Summary string
+	// Excerpt is untrusted text to show the human. It is escaped and shortened.
+	Excerpt string
+}
+
+// Taint taints the turn. The report has a sequence number of its own.
+func (s *Session) Taint(c Cause) Report {
+	return s.taint(c, s.seq.Add(1))
+}
+
+func (s *Session) taint(c Cause, seq int64) Report {
+	r := Report{Seq: seq, Verdict: Clean}
+	if s.options.Disabled {
+		return r
+	}
+	r.Score = 1
+	if c.Rule != "" {
+		r.Rules = []string{plainName(c.Rule)}
+	}
+	s.commit(&r, &finding{tool: c.Tool}, &state.Taint{
+		Time: time.Now(), Seq: seq, Source: cmp.Or(plainName(c.Source), sourceLocal), Tool: plainName(c.Tool), Score: 1, Rules: r.Rules,
+		Summary: excerpt(c.Summary, excerptLength), Excerpt: excerpt(s.Defuse(c.Excerpt), excerptLength),
+	}, nil)
+	return r
+}

@@ -1,0 +1,179 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"centinela.example/centinela-pipe/pipeline/internal/policy"
+	"centinela.example/centinela-pipe/pipeline/internal/state"
+)
+
+const (
+	excerptLength = 280
+	actionLength  = 700
+	shownTaints   = 3
+	shownRules    = 3
+)
+
+// plainName returns name if it is a short identifier, and otherwise "". A
+// tool's name comes from the input, so it could be a sentence or an escape.
+func plainName(name string) string {
+	if len(name) > 64 || strings.ContainsFunc(name, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
+	}) {
+		return ""
+	}
+	return name
+}
+
+// escape makes untrusted text fit for one line of a terminal. Control,
+// invisible and direction-changing characters are spelled out.
+func escape(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) && !unicode.Is(unicode.Variation_Selector, r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// excerpt escapes untrusted text and keeps its first n characters.
+func excerpt(text string, n int) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if utf8.RuneCountInString(text) > n {
+		return escape(fmt.Sprintf("%.*s…", n, text))
+	}
+	return escape(text)
+}
+
+func ruleList(ids []string) string {
+	if len(ids) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(ids[:min(len(ids), shownRules)], ", ") + ")"
+}
+
+func (s *Session) warning(r *Report) string {
+	format := s.say.warnOnly
+	if r.Verdict == Taint {
+		format = s.say.warnTaint
+	}
+	return warningPrefix + fmt.Sprintf(format, ruleList(r.Rules)) + "]"
+}
+
+func (s *Session) alert(r *Report, tool string, taint *state.Taint) string {
+	where := fmt.Sprintf(s.say.result, r.Seq)
+	if tool = s.Defuse(plainName(tool)); tool != "" {
+		where = fmt.Sprintf(s.say.resultOf, r.Seq, tool)
+	}
+	format := s.say.alertWarn
+	switch {
+	case r.Acknowledged:
+		format = s.say.alertAcknowledged
+	case taint != nil && taint.Source != sourceLocal && taint.Source != sourceGateway:
+		return "centinela-pipe: " + fmt.Sprintf(s.say.alertOther, taint.Source, ruleList(r.Rules))
+	case taint != nil:
+		format = s.say.alertTaint
+	}
+	return "centinela-pipe: " + fmt.Sprintf(format, where, r.Score, ruleList(r.Rules))
+}
+
+// describeAction shows a call on one line. A long one keeps both its ends and
+// says how much is missing, since padding is a way to hide the part that matters.
+func (s *Session) describeAction(c Call, action policy.Action) string {
+	text := []rune(s.Defuse(cmp.Or(action.Command, policy.Readable(c.Args))))
+	shown := escape(string(text))
+	if extra := len(text) - actionLength; extra > 0 {
+		head := actionLength * 2 / 3
+		shown = escape(string(text[:head])) + fmt.Sprintf(s.say.omitted, extra) + escape(string(text[head+extra:]))
+	}
+	return excerpt(c.Tool, 100) + ": " + shown
+}
+
+func (s *Session) describeTaint(t state.Taint) string {
+	tool := cmp.Or(t.Tool, s.say.aTool)
+	var text string
+	switch t.Source {
+	case sourceLocal:
+		text = fmt.Sprintf(s.say.taintResult, tool)
+	case sourceGateway:
+		text = fmt.Sprintf(s.say.taintGateway, tool)
+	case sourceReasoning:
+		text = s.say.taintReasoning
+	case state.SourceState:
+		text = s.say.taintState
+	default:
+		text = fmt.Sprintf(s.say.taintOther, t.Source, tool)
+	}
+	if len(t.Rules) > 0 {
+		text += " (" + s.say.ruleLabel + " " + strings.Join(t.Rules[:min(len(t.Rules), shownRules)], ", ") + ")"
+	}
+	text = escape(strings.TrimSpace(text + ". " + t.Summary))
+	if t.Excerpt != "" {
+		text += "\n  " + s.say.passageLabel + ": «" + escape(t.Excerpt) + "»"
+	}
+	return text
+}
+
+// describeTaints returns a line for each of the first taints, and the passages
+// that the human will so have seen.
+func (s *Session) describeTaints(taints []state.Taint) (lines []string, passages []uint64) {
+	more := 0
+	for _, t := range taints {
+		line := s.describeTaint(t)
+		if !slices.Contains(lines, line) {
+			if len(lines) == shownTaints {
+				more++
+				continue
+			}
+			lines = append(lines, line)
+		}
+		passages = append(passages, t.Passages...)
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf(s.say.moreTaints, more))
+	}
+	return lines, passages
+}
+
+func (s *Session) describeSuspect(sus suspect) string {
+	name, tool := excerpt(s.Defuse(sus.Name), 120), cmp.Or(sus.tool, s.say.aTool)
+	switch sus.why {
+	case whyFlagged:
+		return fmt.Sprintf(s.say.flaggedAddress, name, tool)
+	case whySecrets:
+		return fmt.Sprintf(s.say.secretAddress, name, tool)
+	case whyData:
+		return fmt.Sprintf(s.say.dataAddress, name, tool)
+	case whyLost:
+		return fmt.Sprintf(s.say.lostAddress, name)
+	}
+	return fmt.Sprintf(s.say.proseAddress, name, tool)
+}
+
+// holdMessage is what the agent may be told about a call that is held.
+func (s *Session) holdMessage(d *Decision) string {
+	var kinds []string
+	for _, reason := range d.Reasons {
+		if !slices.Contains(kinds, reason.Kind) {
+			kinds = append(kinds, reason.Kind)
+		}
+	}
+	if s.options.Name == "" || slices.Contains(kinds, ReasonState) {
+		return fmt.Sprintf(s.say.holdNoApproval, strings.Join(kinds, ", "))
+	}
+	command := "centinela-pipe approve " + d.Approval
+	// The human's terminal may not have the environment of this process.
+	if usual, _ := DefaultStateDir(); s.options.StateDir != "" && s.options.StateDir != usual {
+		command += " --state-dir '" + strings.ReplaceAll(s.options.StateDir, "'", `'\''`) + "'"
+	}
+	return fmt.Sprintf(s.say.hold, strings.Join(kinds, ", "), command)
+}
