@@ -1,0 +1,131 @@
+// Package config reads the user's configuration file and a project's.
+//
+// The user's file may say anything. A project's file comes with a repository
+// that anyone may have written, so it can only make the guard stricter, and no
+// fault in it stops the guard. docs/configuration.md lists the keys.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"centinela.example/centinela-pipe/pipeline"
+)
+
+// ProjectFile is the name of a project's file.
+const ProjectFile = ".centinela.yaml"
+
+// Config is the settings in force. Paths in it are absolute.
+type Config struct {
+	NoGuard      bool
+	Threshold    *float64
+	Lang         string
+	StateDir     string
+	Taint        string // "once" or "turn"
+	NoProvenance bool
+	Observe      bool
+	Wrap         string   // "external" or "all"
+	Rules        []string // files of rules
+	Allow        []string // phrases that are never evidence
+	Audit        Audit
+	Policy       pipeline.Policy
+	Gateway      Gateway
+
+	// Path is the user's file, whether or not it exists.
+	Path string
+	// Project is the project's file, if there is one.
+	Project string
+	// Warnings say what of the project's file was ignored, without quoting it.
+	Warnings []string
+}
+
+// Audit is where the audit log goes.
+type Audit struct {
+	File    string
+	Content bool
+}
+
+// Gateway is how to reach a scoring gateway.
+type Gateway struct {
+	URL, TokenFile, CAFile string
+	Wait                   time.Duration
+	Insecure               bool
+}
+
+// DefaultPath returns where the user's file is looked for, or "" if the
+// environment names no home.
+func DefaultPath() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) && runtime.GOOS == "windows" {
+		dir = os.Getenv("APPDATA")
+	}
+	if !filepath.IsAbs(dir) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "centinela-pipe", "config.yaml")
+}
+
+// Load reads the user's file, which must exist if path names it, and then the
+// file of the project that dir lies in.
+func Load(path, dir string) (*Config, error) {
+	named := path != ""
+	if !named {
+		path = DefaultPath()
+	}
+	c := &Config{}
+	if path != "" {
+		var err error
+		if c.Path, err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+		err = c.read(c.Path, false)
+		if !named && errors.Is(err, fs.ErrNotExist) {
+			err = misnamed(c.Path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if c.Project = findProject(dir); c.Project != "" && c.Project != c.Path {
+		if err := c.read(c.Project, true); err != nil {
+			c.Warnings = append(c.Warnings, err.Error()+"; the project's file is ignored")
+		}
+	}
+	return c, nil
+}
+
+// misnamed catches a file that the user believes to be in force.
+func misnamed(path string) error {
+	for _, name := range []string{"config.yml", "config.yaml.txt"} {
+		other := filepath.Join(filepath.Dir(path), name)
+		if _, err := os.Stat(other); err == nil {
+			return fmt.Errorf("%s is not read: rename it to %s", other, filepath.Base(path))
+		}
+	}
+	return nil
+}
+
+// findProject looks in dir and the folders above it, up to a repository's root.
+func findProject(dir string) string {
+	dir, err := filepath.Abs(dir)
+	for err == nil {
+		path := filepath.Join(dir, ProjectFile)
+		if _, err := os.Lstat(path); err == nil {
+			return path
+		}
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || filepath.Dir(dir) == dir {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return ""
+}

@@ -1,0 +1,210 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"centinela.example/centinela-pipe/pipeline"
+)
+
+// A key is one setting. set reads its value into the configuration; it returns
+// errLoosens, and changes nothing, for a value that a project may not give.
+type key struct {
+	name string
+	set  func(v value) error
+}
+
+var errLoosens = errors.New("a project's file may only make the guard stricter")
+
+// keys returns the settings, bound to c.
+func (c *Config) keys() []key {
+	p := &c.Policy
+	return []key{
+		{"version", func(v value) error {
+			if text, err := v.text(); err != nil || text != "1" {
+				return errors.New("this centinela-pipe reads version 1")
+			}
+			return nil
+		}},
+		{"no_guard", toggle(&c.NoGuard, true)},
+		{"threshold", c.setThreshold},
+		{"lang", userOnly(func(v value) (err error) {
+			if c.Lang, err = v.text(); err == nil {
+				c.Lang, err = ParseLang(c.Lang)
+			}
+			return err
+		})},
+		{"state_dir", userOnly(file(&c.StateDir))},
+		{"taint", choice(&c.Taint, "once", "turn")},
+		{"provenance", toggle(&c.NoProvenance, false)},
+		{"observe", toggle(&c.Observe, true)},
+		{"wrap", choice(&c.Wrap, "external", "all")},
+		{"rules", userOnly(files(&c.Rules))},
+		{"allow", userOnly(list(&c.Allow))},
+		{"audit.file", userOnly(file(&c.Audit.File))},
+		{"audit.content", userOnly(toggle(&c.Audit.Content, true))},
+		{"policy.read_only_tools", userOnly(patterns(&p.ReadOnlyTools))},
+		{"policy.destructive_tools", patterns(&p.DestructiveTools)},
+		{"policy.read_only_commands", userOnly(list(&p.ReadOnlyCommands))},
+		{"policy.destructive_commands", list(&p.DestructiveCommands)},
+		{"policy.shell_tools", userOnly(patterns(&p.ShellTools))},
+		{"policy.trusted_servers", userOnly(names(&p.TrustedServers))},
+		{"policy.trusted_addresses", userOnly(names(&p.TrustedAddresses))},
+		{"policy.protected_paths", files(&p.ProtectedPaths)},
+		{"gateway.url", userOnly(func(v value) (err error) {
+			c.Gateway.URL, err = v.text()
+			return err
+		})},
+		{"gateway.wait", userOnly(func(v value) error {
+			text, _ := v.text()
+			wait, err := time.ParseDuration(strings.NewReplacer(",", ".", " ", "").Replace(text))
+			if err != nil || wait < 0 {
+				return errors.New("want a time with its unit, such as 2s or 500ms")
+			}
+			c.Gateway.Wait = wait
+			return nil
+		})},
+		{"gateway.token_file", userOnly(file(&c.Gateway.TokenFile))},
+		{"gateway.ca_file", userOnly(file(&c.Gateway.CAFile))},
+		{"gateway.insecure", userOnly(toggle(&c.Gateway.Insecure, true))},
+	}
+}
+
+func (c *Config) setThreshold(v value) error {
+	text, err := v.text()
+	if err != nil {
+		return err
+	}
+	t, err := pipeline.ParseThreshold(text)
+	current := pipeline.DefaultThreshold
+	if c.Threshold != nil {
+		current = *c.Threshold
+	}
+	switch {
+	case err != nil:
+		return errors.New("want a number from 0 to 1, such as 0.7 (lower asks for more confirmations)")
+	case v.project && t > current:
+		return errLoosens
+	}
+	c.Threshold = &t
+	return nil
+}
+
+func userOnly(set func(value) error) func(value) error {
+	return func(v value) error {
+		if v.project {
+			return errLoosens
+		}
+		return set(v)
+	}
+}
+
+// toggle sets *lax when the key has the value laxWhen.
+func toggle(lax *bool, laxWhen bool) func(value) error {
+	return func(v value) error {
+		text, _ := v.text()
+		on, err := ParseBool(text)
+		switch {
+		case err != nil:
+			return err
+		case v.project && on == laxWhen && !*lax:
+			return errLoosens
+		}
+		*lax = on == laxWhen
+		return nil
+	}
+}
+
+func choice(to *string, lax, strict string) func(value) error {
+	return func(v value) error {
+		text, _ := v.text()
+		switch text = strings.ToLower(text); {
+		case text != lax && text != strict:
+			return fmt.Errorf("want %s or %s", lax, strict)
+		case v.project && text == lax && *to == strict:
+			return errLoosens
+		}
+		*to = text
+		return nil
+	}
+}
+
+func list(to *[]string) func(value) error {
+	return func(v value) error {
+		items, err := v.list()
+		*to = slices.Concat(*to, items)
+		return err
+	}
+}
+
+// names is a list whose items hold no spaces or commas, so that several on one
+// line are refused instead of becoming one that never matches.
+func names(to *[]string) func(value) error {
+	return func(v value) error {
+		items, _ := v.list()
+		if slices.ContainsFunc(items, func(item string) bool { return strings.ContainsAny(item, " ,;") }) {
+			return errors.New("an item holds a space or a comma: write several as [one, two]")
+		}
+		return list(to)(v)
+	}
+}
+
+func patterns(to *[]string) func(value) error {
+	return func(v value) error {
+		items, _ := v.list()
+		for _, item := range items {
+			if _, err := path.Match(item, ""); err != nil {
+				return errors.New("a pattern is malformed: write a tool's name, with * for any text")
+			}
+		}
+		return names(to)(v)
+	}
+}
+
+func file(to *string) func(value) error {
+	return func(v value) error {
+		text, err := v.text()
+		if err == nil {
+			*to, err = v.path(text)
+		}
+		return err
+	}
+}
+
+func files(to *[]string) func(value) error {
+	return func(v value) error {
+		items, err := v.list()
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = v.path(items[i])
+		}
+		*to = slices.Concat(*to, items)
+		return err
+	}
+}
+
+// ParseBool reads a switch as people write it in a file or a variable.
+func ParseBool(text string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "1", "true", "yes", "on", "sí", "si":
+		return true, nil
+	case "0", "false", "no", "off":
+		return false, nil
+	}
+	return false, errors.New("want true or false (or 1 or 0)")
+}
+
+// ParseLang reads a language or a locale, such as "es" or "es_AR.UTF-8".
+func ParseLang(text string) (string, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if i := strings.IndexAny(text, "_-.@:"); i >= 0 {
+		text = text[:i]
+	}
+	if text != "en" && text != "es" {
+		return "", errors.New("want en or es")
+	}
+	return text, nil
+}
