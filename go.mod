@@ -20,4 +20,11 @@ require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	golang.org/x/tools v0.53.0 // indirect
+require golang.org/x/tools v0.53.0 // indirect
+
+require (
+	github.com/coder/websocket v1.8.16 // indirect
+	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/gomodule/redigo v1.9.3 // indirect
+	golang.org/x/time v0.16.0 // indirect
 )
