@@ -15,12 +15,12 @@ require (
 )
 
 require (
-	github.com/cloudflare/ahocorasick v0.0.0-20240916140611-054963ec9396
-	go.yaml.in/yaml/v3 v3.0.6
 	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/cloudflare/ahocorasick v0.0.0-20240916140611-054963ec9396
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
+	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/tools v0.53.0 // indirect
-require golang.org/x/tools v0.53.0 // indirect
+)
 
 require (
 	github.com/coder/websocket v1.8.16 // indirect
