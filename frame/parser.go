@@ -73,6 +73,17 @@ func (s *sink) Text(p []byte) {
 	}
 }
 
+func (s *sink) Break() {
+	if b, ok := s.w.(Breaker); ok {
+		b.Break()
+	}
+}
+
+// A Breaker is a scanner that wants to know where a frame's content begins and
+// where its ids resume, so as to judge the content by itself. Break is called
+// at most twice for a line.
+type Breaker interface{ Break() }
+
 // census counts a result's texts and keeps the first, which is all that most have.
 type census struct {
 	first shape.Edit

@@ -75,7 +75,7 @@ func firstWord(args []string) int {
 	unknownFlag := false
 	for i := 0; i < len(args); i++ {
 		switch value, known := takesValue[args[i]]; {
-		case value:
+		case value && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--"):
 			i++
 		case strings.HasPrefix(args[i], "-"):
 			unknownFlag = unknownFlag || !known

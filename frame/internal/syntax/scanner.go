@@ -247,7 +247,10 @@ func (it *Items) Enter(v Value) {
 }
 
 // Next reads the next item. It returns false at the end, or at a Fault.
-func (s *Scanner) Next(it *Items) bool {
+func (s *Scanner) Next(it *Items) bool { return s.NextKey(it) && s.NextValue(it) }
+
+// NextKey is the first half of Next: it stops before the item's value.
+func (s *Scanner) NextKey(it *Items) bool {
 	if s.Offset() != it.Value.End {
 		s.MoveTo(it.Value.End)
 	}
@@ -256,9 +259,17 @@ func (s *Scanner) Next(it *Items) bool {
 		it.End = s.Offset()
 		return false
 	}
+	if c == End {
+		return s.unexpected(c)
+	}
 	it.count++
 	it.Value.Start, it.Value.Kind = s.Offset(), byte(c)
-	ok = s.value(c, 1)
+	return true
+}
+
+// NextValue is the second half.
+func (s *Scanner) NextValue(it *Items) bool {
+	ok := s.value(int(it.Value.Kind), 1)
 	it.Value.End = s.Offset()
 	return ok
 }

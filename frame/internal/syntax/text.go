@@ -17,7 +17,10 @@ const (
 
 // A Sink takes the text of a line: its strings, decoded, keys too, in order and
 // with a Separator between them.
-type Sink interface{ Text(p []byte) }
+type Sink interface {
+	Text(p []byte)
+	Break()
+}
 
 // A Key is a member's name, decoded, if it is short.
 type Key struct {
@@ -57,6 +60,28 @@ func (t *text) EndText() {
 	t.sink = nil
 }
 
+// BreakText tells the sink that the text so far ends a section.
+func (t *text) BreakText() {
+	if t.sink == nil {
+		return
+	}
+	t.separate()
+	t.started = false
+	t.flush()
+	t.sink.Break()
+}
+
+// separate makes ready for a string.
+func (t *text) separate() {
+	if t.n > bufferSize-headroom {
+		t.flush()
+	}
+	if t.started {
+		t.n += copy(t.decoded[t.n:t.n+len(Separator)], Separator)
+	}
+	t.started = true
+}
+
 func (t *text) flush() {
 	if t.sink != nil && t.n > 0 {
 		t.sink.Text(t.decoded[:t.n])
@@ -76,13 +101,7 @@ func (s *Scanner) quoted(depth int, key *Key) bool {
 			}
 		}
 	}
-	if s.n > bufferSize-headroom {
-		s.flush()
-	}
-	if s.started {
-		s.n += copy(s.decoded[s.n:s.n+len(Separator)], Separator)
-	}
-	s.started = true
+	s.separate()
 	from := s.flushed + int64(s.n)
 	if !s.unquote() {
 		return false

@@ -9,12 +9,6 @@ import (
 // maxMedia is how many unscanned parts an annotation lists.
 const maxMedia = 16
 
-// The rule and category under which a live marker is reported.
-const (
-	LiveMarkerRule     = "marker.live"
-	liveMarkerCategory = "marker"
-)
-
 // annotate appends the "centinela" member's value. For a clean frame it
 // allocates nothing.
 func annotate(b []byte, parser *frame.Parser, line frame.Line, f *frame.Frame, r *Report, repaired bool) ([]byte, error) {
@@ -31,15 +25,15 @@ func annotate(b []byte, parser *frame.Parser, line frame.Line, f *frame.Frame, r
 	signals := r.Signals
 	start, end, leaked := f.LiveMarker()
 	if leaked {
-		signals = append([]Signal{{LiveMarkerRule, liveMarkerCategory, start, end}}, signals...)
+		signals = append([]Signal{{"marker.live", "marker", start, end}}, signals...)
 	}
 	switch {
 	case repaired && leaked:
-		b = append(b, `,"altered":["invalid_utf8","live_marker"]`...)
+		b = append(b, `,"altered":["invalid-utf8","live-marker"]`...)
 	case repaired:
-		b = append(b, `,"altered":["invalid_utf8"]`...)
+		b = append(b, `,"altered":["invalid-utf8"]`...)
 	case leaked:
-		b = append(b, `,"altered":["live_marker"]`...)
+		b = append(b, `,"altered":["live-marker"]`...)
 	}
 	var err error
 	if len(signals) > 0 {
@@ -51,14 +45,10 @@ func annotate(b []byte, parser *frame.Parser, line frame.Line, f *frame.Frame, r
 	return append(b, '}'), err
 }
 
-// appendScore writes a number from 0 to 1 with three decimals, or with as many
-// more as it has.
+// appendScore writes a number from 0 to 1 with four decimals.
 func appendScore(b []byte, score float64) []byte {
-	n := int(score*1000 + 0.5)
-	if float64(n)/1000 != score {
-		return strconv.AppendFloat(b, score, 'f', -1, 64)
-	}
-	return append(b, '0'+byte(n/1000), '.', '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
+	n := int(score*1e4 + 0.5)
+	return append(b, '0'+byte(n/1e4), '.', '0'+byte(n/1000%10), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
 }
 
 func appendSignals(b []byte, parser *frame.Parser, line frame.Line, f *frame.Frame, signals []Signal) ([]byte, error) {

@@ -22,12 +22,8 @@ func controlType(parser *frame.Parser, line frame.Line, f *frame.Frame) string {
 }
 
 func readControl(parser *frame.Parser, line frame.Line, f *frame.Frame, number int64) (Control, error) {
-	c := Control{
-		Type:   controlType(parser, line, f),
-		ID:     string(parser.Field(line, f, frame.FieldID)),
-		Tool:   string(parser.Field(line, f, frame.FieldTool)),
-		Number: number,
-	}
+	c := Control{Type: controlType(parser, line, f), Number: number}
+	c.ID = string(parser.Field(line, f, frame.FieldID))
 	if line.Size() > MaxControl {
 		return c, nil
 	}

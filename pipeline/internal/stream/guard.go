@@ -20,6 +20,8 @@ type Guard interface {
 // A Reading scans one text after another, and queues what it finds.
 type Reading interface {
 	io.Writer
+	// Break ends a section of the text: what follows is judged apart from it.
+	Break()
 	// Discard forgets the text written since the last Finish.
 	Discard()
 	// Finish ends the text. If more is set, the next one continues it.
@@ -65,8 +67,7 @@ const (
 
 // A Control is a line that has a meaning in host mode.
 type Control struct {
-	Type     string
-	ID, Tool string
+	Type, ID string
 	// Line is valid JSON, or nil if it is longer than MaxControl.
 	Line []byte
 	// Number is the line's place in the input, from 1.

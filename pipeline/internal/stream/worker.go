@@ -41,7 +41,6 @@ type worker struct {
 	items  []item
 	repair frame.Spool
 	mender mender
-	watch  watchedWriter
 	tools  map[string]string
 }
 
@@ -157,17 +156,14 @@ func (w *worker) line(line frame.Line, data []byte, repaired bool) {
 			return
 		}
 	}
-	w.watch = watchedWriter{dst: w.reading}
-	f, err := w.parser.Parse(line, &w.watch)
+	f, err := w.parser.Parse(line, w.reading)
 	if err == nil && f.IsJSON() {
 		w.items = append(w.items, item{kind: resultItem, line: line, frame: f, repaired: repaired})
 		_, _, leaked := f.LiveMarker()
 		w.reading.Finish(w, leaked, false)
 		return
 	}
-	if w.watch.written {
-		w.reading.Discard()
-	}
+	w.reading.Discard()
 	switch {
 	case err != nil:
 		w.items = append(w.items, item{kind: lostItem, err: err})
@@ -214,17 +210,6 @@ func (w *worker) CallID() string { return string(w.field(frame.FieldID)) }
 func (w *worker) field(field frame.Field) []byte {
 	it := &w.items[len(w.items)-1]
 	return w.parser.Field(it.line, &it.frame, field)
-}
-
-// A watchedWriter notes whether it has been used.
-type watchedWriter struct {
-	dst     io.Writer
-	written bool
-}
-
-func (w *watchedWriter) Write(p []byte) (int, error) {
-	w.written = true
-	return w.dst.Write(p)
 }
 
 // A mender passes text on as valid UTF-8. Writes must not split characters.

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"centinela.example/centinela-pipe/frame"
+)
+
+// A byteSize is a positive number of bytes, written with or without a unit.
+type byteSize int64
+
+func (b *byteSize) UnmarshalText(text []byte) error {
+	lower := strings.ToLower(strings.TrimSpace(string(text)))
+	unit := strings.TrimLeft(lower, "0123456789")
+	n, err := strconv.ParseInt(strings.TrimSuffix(lower, unit), 10, 64)
+	scale := map[string]int64{
+		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9,
+		"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
+	}[strings.TrimSpace(unit)]
+	if err != nil || n == 0 || scale == 0 || n > 1<<60/scale {
+		return fmt.Errorf("%q is not a size: want a whole number above 0, of bytes or with a unit, such as 1000000 or 64MiB", text)
+	}
+	*b = byteSize(n * scale)
+	return nil
+}
+
+// A compressionFlag is a flag whose value may be left out.
+type compressionFlag frame.Compression
+
+// Decode implements kong.MapperValue.
+func (c *compressionFlag) Decode(ctx *kong.DecodeContext) error {
+	format := frame.Zstd
+	if ctx.Scan.Peek().IsValue() {
+		format = frame.Compression(strings.ToLower(ctx.Scan.Pop().String()))
+	}
+	if format != frame.Zstd && format != frame.Gzip {
+		return fmt.Errorf("%q is not a format: want %s or %s", format, frame.Zstd, frame.Gzip)
+	}
+	*c = compressionFlag(format)
+	return nil
+}

@@ -1,0 +1,147 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"hash"
+	"io"
+
+	"centinela.example/centinela-pipe/pipeline/internal/stream"
+	"centinela.example/centinela-pipe/score"
+)
+
+// pipeGuard is a session as a stream sees it.
+type pipeGuard struct {
+	session *Session
+	host    bool
+}
+
+func (g *pipeGuard) NewReading() stream.Reading {
+	return &pipeReading{reading: g.session.newReading(g.host), host: g.host}
+}
+
+func (g *pipeGuard) Withheld() *stream.Report {
+	summary := "A result could not be delivered, and was not scanned."
+	if g.session.spanish() {
+		summary = "Un resultado no se pudo entregar y no se analizó."
+	}
+	report := g.session.Taint(Cause{Source: "withheld", Summary: summary})
+	return &stream.Report{Seq: report.Seq, Events: encodeEvents(report.Events)}
+}
+
+func (g *pipeGuard) Settle() { g.session.settle() }
+
+func (g *pipeGuard) Vouch() io.WriteCloser {
+	if g.session.options.Name == "" {
+		return nil // no other process will meet these markers
+	}
+	return &voucher{sha256.New(), g.session}
+}
+
+type voucher struct {
+	hash.Hash
+	session *Session
+}
+
+func (v *voucher) Close() error {
+	v.session.vouch([sha256.Size]byte(v.Sum(nil)))
+	return nil
+}
+
+// pipeReading queues a reading's findings until it is their turn.
+type pipeReading struct {
+	*reading
+	host     bool
+	queue    []finding
+	recorded int
+	report   stream.Report
+
+	open    bool         // there is a text that has not been finished
+	written int64        // its length
+	section int64        // where its last section begins
+	earlier score.Result // of the sections before that one
+}
+
+func (r *pipeReading) Write(p []byte) (int, error) {
+	r.open, r.written = true, r.written+int64(len(p))
+	return r.reading.Write(p)
+}
+
+func (r *pipeReading) Break() {
+	r.absorb(r.scanner.Finish())
+	r.section = r.written
+}
+
+// absorb adds the result of the last section to those of the earlier ones.
+func (r *pipeReading) absorb(result score.Result) {
+	r.earlier.Score = max(r.earlier.Score, result.Score)
+	for _, s := range result.Signals {
+		s.Start, s.End = s.Start+r.section, s.End+r.section
+		s.PassageStart, s.PassageEnd = s.PassageStart+r.section, s.PassageEnd+r.section
+		r.earlier.Signals = append(r.earlier.Signals, s)
+	}
+}
+
+func (r *pipeReading) Discard() {
+	if r.open {
+		r.discard()
+		r.open, r.written, r.section, r.earlier = false, 0, 0, score.Result{}
+	}
+}
+
+func (r *pipeReading) Finish(origin stream.Origin, leaked, more bool) {
+	var tool string
+	if r.wantsTool() {
+		tool = origin.Tool()
+	}
+	if more {
+		r.queue = append(r.queue, r.cut(tool))
+	} else {
+		r.queue = append(r.queue, r.finish(tool))
+	}
+	f := &r.queue[len(r.queue)-1]
+	r.absorb(score.Result{Score: f.score, Signals: f.signals})
+	if f.score, f.signals = r.earlier.Score, r.earlier.Signals; len(f.signals) > 1 {
+		f.signals = f.ranked()[:min(len(f.signals), maxSignals)]
+	}
+	r.open, r.written, r.section, r.earlier = more, 0, 0, score.Result{}
+	if f.leaked = leaked; f.flagged() {
+		f.tool = origin.Tool()
+	}
+	if r.host {
+		f.callID = origin.CallID()
+	}
+}
+
+func (r *pipeReading) Record() *stream.Report {
+	f := &r.queue[r.recorded]
+	report := r.session.record(f)
+	r.report = stream.Report{
+		Seq: report.Seq, Verdict: string(report.Verdict), Score: shortScore(report.Score),
+		Acknowledged: report.Acknowledged, Warning: report.Warning, Alert: report.Alert,
+		Events: encodeEvents(report.Events), Signals: r.report.Signals[:0],
+	}
+	if report.GatewayScore != nil {
+		r.report.GatewayScore = new(shortScore(*report.GatewayScore))
+	}
+	for _, s := range f.signals {
+		r.report.Signals = append(r.report.Signals, stream.Signal{Rule: s.Rule, Category: s.Category, Start: s.Start, End: s.End})
+	}
+	if r.recorded++; r.recorded == len(r.queue) {
+		clear(r.queue)
+		r.queue, r.recorded = r.queue[:0], 0
+	}
+	return &r.report
+}
+
+func encodeEvents(events []Event) (lines [][]byte) {
+	for _, e := range events {
+		lines = append(lines, encodeEvent(e))
+	}
+	return lines
+}
+
+func encodeEvent(e Event) []byte {
+	line, _ := json.Marshal(e) // it holds only strings and finite numbers
+	return line
+}
