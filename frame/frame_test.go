@@ -222,7 +222,7 @@ func TestLocate(t *testing.T) {
 	p, line := newParser(t), LineOf([]byte(in))
 	f, text, _ := guard(t, p, line, "")
 	var places []Place
-	for _, word := range []string{"TWO", "ONE", "THREE", "FIVE", "SIX\n\nz", "\n\nSEVEN"} {
+	for _, word := range []string{"TWO", "ONE", "THREE", "FIVE", "SIX\n\nz", "z\n\nSEVEN"} {
 		start := int64(strings.Index(text, word))
 		places = append(places, Place{Start: start, End: start + int64(len(word))})
 	}

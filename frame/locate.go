@@ -7,8 +7,9 @@ import (
 
 // Locate finds places in a line. Each comes with Start and End as offsets in
 // the text that the scanner was given, and is rewritten to point into the
-// frame. One that runs over several strings is cut to the first. Plain text has
-// the path /content. Locate reads the line again, so keep it for flagged lines.
+// frame. One that runs over several strings is cut to the one that holds most of
+// it. Plain text has the path /content. Locate reads the line again, so keep it
+// for flagged lines.
 func (p *Parser) Locate(line Line, f *Frame, places []Place) error {
 	if !f.IsJSON() {
 		for i := range places {

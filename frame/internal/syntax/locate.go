@@ -25,10 +25,11 @@ type Locator struct {
 	// Unsafe reports whether a plain name must stay out of paths all the same.
 	Unsafe func(name []byte) bool
 
-	places []Place // with offsets in the line's text, until they are found
+	spans  []Place // offsets in the line's text
+	places []Place // the best found for each so far
 	values []int64 // offsets in the line, ascending
 	paths  []string
-	next   int64 // the lowest Start among places not found yet
+	next   int64 // the lowest Start among spans not passed yet
 	steps  []step
 }
 
@@ -42,8 +43,10 @@ const nowhere = 1<<63 - 1
 // Locate reads the object that s is at. It rewrites places, which hold offsets
 // in the line's text, and returns the paths of the values that start at the
 // given offsets of the line. A place that runs over several strings is cut to
-// the first.
+// the one that holds most of it.
 func (l *Locator) Locate(s *Scanner, places []Place, values []int64) []string {
+	l.spans = append(l.spans[:0], places...)
+	clear(places)
 	l.places, l.values, l.paths, l.next = places, values, nil, 0
 	s.locator = l
 	s.value(s.Peek(), 0)
@@ -62,31 +65,25 @@ func (l *Locator) atValue(offset int64, depth int) {
 }
 
 func (l *Locator) atString(from, to int64, depth int, key *Key) {
-	if to > l.next && to > from {
+	if to > l.next {
 		l.next = nowhere
-		for i := range l.places {
-			switch p := &l.places[i]; {
-			case p.Path != "":
-			case p.Start < to:
-				start := max(p.Start, from)
-				*p = Place{Path: l.path(depth), Key: key != nil, Start: start - from, End: min(max(p.End, start), to) - from}
-				// Left out of the steps, the name can't be in this path or later ones.
-				key = hidden(key)
-			default:
-				l.next = min(l.next, p.Start)
+		for i, span := range l.spans {
+			place := &l.places[i]
+			start := max(span.Start, from)
+			end := max(min(span.End, to), start)
+			if span.Start < to && (place.Path == "" || end-start > place.End-place.Start) {
+				// A name is not in its step yet, so one that is itself the place
+				// is given by position.
+				*place = Place{Path: l.path(depth), Key: key != nil, Start: start - from, End: end - from}
+			}
+			if span.Start >= to || span.End > to {
+				l.next = min(l.next, span.Start)
 			}
 		}
 	}
 	if key != nil {
 		l.steps[depth-1].key = *key
 	}
-}
-
-func hidden(key *Key) *Key {
-	if key == nil {
-		return nil
-	}
-	return new(Key)
 }
 
 func (l *Locator) path(depth int) string {
