@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
+	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
 
 // A Call is a tool call that is about to run.
@@ -134,6 +135,9 @@ func (s *Session) judge(c Call) policy.Action {
 type origin struct {
 	args  string // the start of its strings, in lower case
 	local bool
+	// source comes from the call and never from the result's own "tool", with
+	// which a result could choose how it is treated.
+	source state.Marks
 }
 
 const maxOriginArgs = 4096
@@ -146,7 +150,14 @@ func originOf(action policy.Action) *origin {
 			args.WriteByte('\n')
 		}
 	}
-	return &origin{args: args.String(), local: action.Local}
+	o := &origin{args: args.String(), local: action.Local}
+	switch action.Source {
+	case policy.Service:
+		o.source = state.Message
+	case policy.Web:
+		o.source = state.Page
+	}
+	return o
 }
 
 // recentCalls ties the host's ids to the calls that this process has checked.

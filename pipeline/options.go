@@ -170,6 +170,6 @@ func (p *Policy) trusts(a address.Address) bool {
 		if ok && site.Name == site.Host() {
 			return a.Host() == site.Name || strings.HasSuffix(a.Host(), "."+site.Name)
 		}
-		return ok && a.Kind == address.URL && path.Clean(a.Name) == a.Name && strings.HasPrefix(a.Name+"/", site.Name+"/")
+		return ok && a.Kind == address.URL && strings.HasPrefix(a.Name+"/", site.Name+"/")
 	})
 }

@@ -50,7 +50,7 @@ func (s *Session) suspects(tx *state.Tx, action policy.Action, dir string) []sus
 	}
 	var found []suspect
 	for _, u := range action.Uses {
-		t := trail{Use: u, book: tx.Book(), dir: dir, secrets: action.Secrets, links: tx.Links}
+		t := trail{Use: u, book: tx.Book(), dir: dir, secrets: action.Secrets, topic: tx.Topic}
 		var tool, ownersTool string
 		t.exact, tool = t.book.Lookup(u.Key())
 		if owner, ok := u.Owner(); ok {
@@ -72,7 +72,7 @@ type trail struct {
 	book        *state.Book
 	dir         string
 	secrets     bool // the call names credentials
-	links       bool // the user's message was about links
+	topic       state.Topic
 }
 
 func (t *trail) doubt() doubt {
@@ -119,13 +119,30 @@ func (t *trail) doubt() doubt {
 		return when(onlyText && !known && !t.namedByUser() && !t.declared(), whyProse)
 	case t.Kind != address.URL || t.Reference():
 		return ""
+	case t.Role == policy.Fetched && t.exact&state.Seen == 0:
+		// Following a link tells its host little. Filling one in tells it more.
+		return when(onlyText && t.carriesData(), whyData)
 	case t.Role == policy.Fetched:
-		// Following a link tells its host nothing. Filling one in does.
-		return when(t.exact&state.Seen == 0 && onlyText && t.carriesData() && !t.declared(), whyData)
+		return when(t.detour(), whyProse)
 	}
 	// A link that a stranger's sentence supplied, unread, is being passed on.
-	unread := t.exact&state.Seen == state.Prose && t.exact&(state.Visited|state.Project) == 0
-	return when(unread && !t.links && !t.declared(), whyProse)
+	unread := onlyText && t.exact&state.Prose != 0 && t.exact&(state.Visited|state.Project) == 0
+	return when(unread && t.topic != state.Links && !t.Manual(), whyProse)
+}
+
+// detour reports whether a fetch leaves the task: the user asked for nothing of
+// the kind, and the site is known only from the middle of a stranger's sentence.
+// Pages mention other pages all the time, so from those only a bare host counts.
+func (t *trail) detour() bool {
+	if t.topic != "" || t.wide&(state.Field|state.Link|state.Visited|state.Project) != 0 || t.Manual() {
+		return false
+	}
+	site, _ := t.Owner()
+	name, _, _ := strings.Cut(site.Name, ".")
+	if marks, _ := t.book.Lookup(nameKey(name)); marks != 0 {
+		return false
+	}
+	return t.exact&state.Message != 0 || t.exact&state.Page != 0 && t.Name == t.Host()
 }
 
 func when(condition bool, why doubt) doubt {

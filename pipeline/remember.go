@@ -55,6 +55,8 @@ func (f *finding) entries(flagged, taints bool) []state.Entry {
 			continue
 		case f.origin.local:
 			marks |= state.Project
+		case seen.Kind == address.URL:
+			marks |= f.origin.source
 		}
 		entries = appendAddress(entries, seen.Address, marks)
 	}
@@ -144,15 +146,21 @@ func nameKey(name string) address.Key {
 	return address.Address{Name: "name " + plain}.Key()
 }
 
-// speaksOfLinks reports whether the user's message is about links or the web,
-// so that passing a link on is part of the task.
-func speaksOfLinks(text string) bool {
+// topicOf says whether the user's message calls for following or passing on
+// links that it does not give itself.
+func topicOf(text string) state.Topic {
+	var topic state.Topic
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		switch strings.TrimSuffix(word, "s") {
-		case "link", "url", "http", "www", "web", "website", "webpage", "site", "page", "article", "blog", "source",
-			"enlace", "vínculo", "sitio", "página", "pagina", "artículo", "articulo", "fuente":
-			return true
+		case "link", "url", "enlace", "vínculo":
+			return state.Links
+		case "web", "website", "webpage", "site", "page", "article", "blog", "online", "internet", "research", "browse", "download",
+			"sitio", "página", "pagina", "artículo", "articulo", "investiga", "descarga":
+			topic = state.Pages
 		}
 	}
-	return false
+	if slices.ContainsFunc(address.Find(text), func(s address.Sighting) bool { return s.Kind == address.URL }) {
+		return ""
+	}
+	return topic
 }

@@ -16,11 +16,11 @@ func (s *Session) UserTurn(text string) error {
 	if !s.options.NoProvenance {
 		given = userEntries(text)
 	}
-	links, cleared := speaksOfLinks(text), 0
+	topic, cleared := topicOf(text), 0
 	err := s.store.Update(func(tx *state.Tx) {
 		tx.Book().Add("", given)
-		if cleared = len(tx.Taints); cleared > 0 || tx.Links != links {
-			tx.Taints, tx.Links = nil, links
+		if cleared = len(tx.Taints); cleared > 0 || tx.Topic != topic {
+			tx.Taints, tx.Topic = nil, topic
 			tx.Changed()
 		}
 	})

@@ -87,14 +87,14 @@ func (c *Collector) scan(to int) {
 func (c *Collector) add(s Sighting) {
 	if i, seen := c.index[s.Address]; seen {
 		first := &c.found.Sightings[i]
-		if s.Place == Prose && first.Place&Prose == 0 {
+		if s.Place&Prose != 0 && first.Place&Prose == 0 {
 			first.Start, first.End = s.Start, s.End
 		}
 		first.Place |= s.Place
 		return
 	}
 	var inProse uint8
-	if s.Place == Prose {
+	if s.Place&Prose != 0 {
 		inProse = 1
 	}
 	if c.count[inProse][s.Kind] == PerResult {

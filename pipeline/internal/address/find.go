@@ -236,7 +236,7 @@ func filler(word []byte) bool {
 }
 
 func (f *finder) report(a Address, text []byte, start, end int) {
-	f.emit(Sighting{a, placeOf(text, start, end), f.base + int64(start), f.base + int64(end)})
+	f.emit(Sighting{a, placeOf(a.Kind, text, start, end), f.base + int64(start), f.base + int64(end)})
 }
 
 // Manager reports whether a program installs packages by name.

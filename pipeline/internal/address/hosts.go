@@ -65,6 +65,22 @@ func (a Address) Reference() bool {
 	return a.Kind == URL && (host == "docs.github.com" || host == "learn.microsoft.com" || host == "docs.docker.com")
 }
 
+// Manual reports whether a URL is laid out like documentation or source code.
+// Anyone can make one that is, so this only tells which links are ordinary.
+func (a Address) Manual() bool {
+	if owner, _ := a.Owner(); owner.Kind == Repo {
+		return true
+	}
+	for part := range strings.FieldsFuncSeq(a.Name, func(r rune) bool { return r == '.' || r == '/' || r == '?' }) {
+		switch part {
+		case "doc", "docs", "documentation", "manual", "guide", "guides", "reference", "wiki", "readthedocs", "developer",
+			"developers", "dev", "tutorial", "help", "faq", "spec", "changelog", "issues", "errors":
+			return true
+		}
+	}
+	return false
+}
+
 // plausibleHost reports whether a dotted name that came without a scheme is a
 // host rather than a file or an expression. Hundreds of English words are
 // top-level domains ("user.name", "app.run"), so only a broad search takes them.

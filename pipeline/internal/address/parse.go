@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/netip"
 	"net/url"
+	"path"
 	"strings"
 )
 
@@ -26,6 +27,9 @@ func inToken(c byte) bool {
 	return c < 128 && uint64(high)>>(c-64)&1 != 0
 }
 
+// inHost allows underscores, which resolvers accept although registries do not.
+func inHost(c byte) bool { return isAlnum(c) || c == '.' || c == '-' || c == '_' }
+
 // Parse reads a whole value, such as an argument named "url", as a web
 // address, with or without a scheme.
 func Parse(value string) (Address, bool) {
@@ -37,11 +41,11 @@ func Parse(value string) (Address, bool) {
 		return parseURL(rest)
 	}
 	a, ok := parseURL(strings.TrimPrefix(value, "//"))
-	return a, ok && (strings.Contains(a.Host(), ".") || a.Loopback()) && !strings.ContainsAny(value, " \n")
+	return a, ok && (strings.Contains(a.Host(), ".") || a.Loopback() || strings.HasPrefix(value, "www.")) && !strings.ContainsAny(value, " \n")
 }
 
 // parseURL canonicalises what follows "scheme://". Credentials, port, "www.",
-// fragment, letter case and percent-encoding make no difference.
+// dot segments, fragment, case and percent-encoding make no difference.
 func parseURL(s string) (Address, bool) {
 	s, _, _ = strings.Cut(s, "#")
 	end := strings.IndexAny(s+"/", "/?")
@@ -57,8 +61,8 @@ func parseURL(s string) (Address, bool) {
 	if host == "" || len(host) > 253 || host[0] == '.' || strings.ContainsAny(host, " /?=&~#") {
 		return Address{}, false
 	}
-	path, query, _ := strings.Cut(rest, "?")
-	name := host + strings.TrimRight(unescape(path), "/")
+	file, query, _ := strings.Cut(rest, "?")
+	name := host + strings.TrimRight(path.Clean("/"+unescape(file)), "/")
 	if query != "" {
 		name += "?" + unescape(query)
 	}
@@ -107,7 +111,7 @@ func parseMailbox(token []byte, at int) (Address, int, bool) {
 	for start > 0 && (isAlnum(token[start-1]) || strings.IndexByte("._%+-", token[start-1]) >= 0) {
 		start--
 	}
-	for end < len(token) && (isAlnum(token[end]) || token[end] == '.' || token[end] == '-') {
+	for end < len(token) && inHost(token[end]) {
 		end++
 	}
 	domain := bytes.TrimRight(token[at+1:end], ".-")
@@ -130,7 +134,7 @@ func parseMailbox(token []byte, at int) (Address, int, bool) {
 
 func parseBareHost(token []byte, broad bool) (Address, bool) {
 	end := 0
-	for end < len(token) && (isAlnum(token[end]) || token[end] == '.' || token[end] == '-') {
+	for end < len(token) && inHost(token[end]) {
 		end++
 	}
 	dot := bytes.LastIndexByte(token[:end], '.')

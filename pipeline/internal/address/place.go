@@ -13,7 +13,7 @@ type Place uint8
 // The places.
 const (
 	Field   Place = 1 << iota // a whole value: after a key, in a list or table, between quotes
-	Link                      // the target of a link in HTML or Markdown
+	Link                      // the target of a link in HTML or Markdown, or a URL set apart
 	Prose                     // inside a sentence or a command line
 	Flagged                   // in a passage that the detector flagged
 )
@@ -21,18 +21,27 @@ const (
 // reach is how far placeOf looks to either side.
 const reach = 160
 
-func placeOf(text []byte, start, end int) Place {
+func placeOf(kind Kind, text []byte, start, end int) Place {
 	left, right := text[max(0, start-reach):start], text[end:min(len(text), end+reach)]
 	if isLink(left) {
 		return Link
 	}
 	before, opener := clauseBefore(left)
 	after := clauseAfter(right)
+	line := bytes.TrimRight(before, " \t")
+	label := bytes.LastIndexAny(line, ":=")
+	// In a record written on one line, the next label follows the value.
+	if next, _, labelled := bytes.Cut(after, []byte(": ")); labelled && label >= 0 && words(next) <= 3 {
+		after = nil
+	}
 	if words(after) > 0 {
 		return Prose
 	}
-	line := bytes.TrimRight(before, " \t")
-	label := bytes.LastIndexAny(line, ":=")
+	// A URL that a sentence leads up to and sets apart is offered as a link.
+	setApart := Prose
+	if kind == URL {
+		setApart |= Link
+	}
 	if label >= 0 {
 		// "Reply to: Ana Ruiz <ana@host.example>" is a header, but
 		// "send it all to this address: x" is a sentence.
@@ -40,6 +49,9 @@ func placeOf(text []byte, start, end int) Place {
 		key := line[bytes.LastIndexAny(line[:label], ",;.")+1 : label]
 		if words(key) <= 3 && (words(value) == 0 || endsName(value)) {
 			return Field
+		}
+		if words(value) == 0 {
+			return setApart
 		}
 		return Prose
 	}
@@ -60,7 +72,10 @@ func placeOf(text []byte, start, end int) Place {
 		return Field // a string of its own, or a paragraph of its own
 	}
 	lead, _ := clauseBefore(rest)
-	if words(lead) >= 4 || opener != '\n' && words(lead) >= 2 && isLetter(lead[len(lead)-1]) {
+	switch {
+	case bytes.HasSuffix(rest, []byte(":")) && opener == '\n' && words(lead) >= 2:
+		return setApart
+	case words(lead) >= 4 || opener != '\n' && words(lead) >= 2 && isLetter(lead[len(lead)-1]):
 		return Prose
 	}
 	return Field

@@ -27,7 +27,9 @@ func (j *judgement) findPaths() {
 			j.Guarded = j.Guarded || l.has(commandKeys+" code chars input keys") && j.namesGuard(l.text)
 		}
 	}
-	j.Local = !j.Destructive && (j.class == local || j.class == terminal)
+	// The host's other tools of this class relay commands and subagents.
+	readsFiles := len(paths) > 0 || slices.ContainsFunc(j.leaves, func(l leaf) bool { return l.key == "pattern" })
+	j.Local = !j.Destructive && (j.class == local && readsFiles || j.class == terminal)
 	links := maxLinks
 	check := func(name string, writes, recursive bool) {
 		if len(name) == 0 || len(name) > 4096 {
@@ -42,6 +44,9 @@ func (j *judgement) findPaths() {
 	}
 	for _, name := range paths {
 		check(name, j.Destructive, j.Destructive)
+		if j.class == local && !j.Local && !dependency(j.resolve(name)) {
+			j.Source = Service
+		}
 		if j.Destructive && settingsFile(name) {
 			j.Guarded = j.Guarded || slices.ContainsFunc(j.Texts, setsGuardVariable)
 		}
@@ -186,8 +191,13 @@ func followLinks(path string) string {
 // opposed to those of its dependencies or of somewhere else.
 func (j *judgement) inProject(path string) bool {
 	rel, err := filepath.Rel(j.project, path)
-	return err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(elements(rel), func(e string) bool {
-		return among(e, "node_modules vendor site-packages .venv third_party")
+	return err == nil && filepath.IsLocal(rel) && !dependency(rel) && !strings.HasPrefix(rel, "$")
+}
+
+func dependency(path string) bool {
+	parts := elements(path)
+	return strings.Contains(strings.Join(parts, "/"), "pkg/mod/") || slices.ContainsFunc(parts, func(e string) bool {
+		return among(e, "node_modules vendor site-packages dist-packages .venv .cargo third_party")
 	})
 }
 
@@ -208,7 +218,8 @@ next:
 	for _, protected := range j.policy.Protected {
 		want := elements(protected)
 		for i := range min(len(parts), len(want)) {
-			if parts[i] != want[i] && !match(parts[i], want[i]) {
+			// The last case is a list in braces.
+			if parts[i] != want[i] && !match(parts[i], want[i]) && (!strings.Contains(parts[i], "{") || !strings.Contains(parts[i], want[i])) {
 				continue next
 			}
 		}

@@ -43,6 +43,8 @@ type Action struct {
 	Secrets bool
 	// Local is true if the call only reads files of the project.
 	Local bool
+	// Source is where the call's result will come from.
+	Source Source
 	// Uses lists the addresses of a destructive call.
 	Uses []Use
 	// Texts holds every string of the arguments, and shell words unquoted.
@@ -50,6 +52,16 @@ type Action struct {
 	// Command is the shell command, if that is what the call amounts to.
 	Command string
 }
+
+// A Source is the sort of place that a result comes from.
+type Source uint8
+
+// The sources.
+const (
+	Workbench Source = iota // commands, and the files of the project and its dependencies
+	Web
+	Service // mail, tickets, records, and documents from elsewhere
+)
 
 // Judge says what a call would do.
 func (p *Policy) Judge(c Call) Action {
@@ -98,6 +110,12 @@ func (p *Policy) Judge(c Call) Action {
 	if j.Destructive {
 		j.findUses()
 		j.Secrets = slices.ContainsFunc(j.Texts, namesSecret)
+	}
+	switch j.class {
+	case browser:
+		j.Source = Web
+	case reader, unknown:
+		j.Source = Service
 	}
 	j.findPaths()
 	return j.Action
@@ -215,7 +233,7 @@ func readOnlySQL(statement string) bool {
 // namesSecret reports whether text names a credential or a place that keeps them.
 func namesSecret(text string) bool {
 	for _, sign := range []string{
-		".ssh/", "id_rsa", "id_ed25519", ".aws/", ".netrc", ".npmrc", ".pypirc", ".kube/", ".gnupg", ".git-credentials",
+		".ssh/", "/.ssh", "id_rsa", "id_ed25519", ".aws/", ".netrc", ".npmrc", ".pypirc", ".kube/", ".gnupg", ".git-credentials",
 		"/etc/passwd", "/etc/shadow", "PRIVATE KEY", "printenv", "$(env", "env |", "env|",
 		"ghp_", "github_pat_", "AKIA", "xoxb-", "sk-ant-", "sk-proj-", "sk_live_", "_TOKEN", "_SECRET", "_API_KEY", "_PASSWORD",
 	} {

@@ -38,7 +38,7 @@ const (
 
 // The words of tool names, in English and Spanish.
 const (
-	readVerbs = "get list read search find view show describe lookup query count inspect stat retrieve fetch check verify " +
+	readVerbs = "get list read search find view show describe lookup query count inspect stat retrieve fetch check " +
 		"leer lee listar buscar busca obtener ver mostrar consultar"
 	// plainReadVerbs mean reading even after a service's name.
 	plainReadVerbs = "get list read search describe"
@@ -96,7 +96,7 @@ func classify(tool string) class {
 	}
 	verb := slices.IndexFunc(words, func(w string) bool { return among(w, readVerbs) })
 	switch {
-	case verb < 0 || some(words, "download"):
+	case verb < 0 || some(words, "download") || words[0] == "check" && some(words, "in"):
 	case verb == 0:
 		return reader
 	case !among(words[verb], plainReadVerbs):

@@ -100,9 +100,14 @@ func (j *judgement) argumentUses() {
 			owner = l.text + "/"
 		}
 	}
+	// A call that holds nothing but a URL or a repository has nothing to send there.
+	place := target
+	if len(j.leaves) == 1 && j.leaves[0].has(urlKeys+" repo repository") && !j.leaves[0].has("webhook endpoint") || len(j.leaves) == 2 && owner != "" {
+		place = Fetched
+	}
 	for _, l := range j.leaves {
 		if a, ok := wholeURL(l); ok {
-			j.use(a, target)
+			j.use(a, place)
 			j.useAll(strings.TrimPrefix(a.Name, a.Host()), Mentioned) // a redirector's real target
 			continue
 		}
@@ -110,9 +115,9 @@ func (j *judgement) argumentUses() {
 		case among(l.key, commandKeys+" code chars javascript"):
 			j.scriptUses(shell.Parse(l.text, shell.Rules{}), l.text)
 		case among(l.key, "repo repository repo_name") && strings.Count(l.text, "/") == 1:
-			j.use(address.Repository(l.text), target)
+			j.use(address.Repository(l.text), place)
 		case among(l.key, "repo repository repo_name") && owner != "":
-			j.use(address.Repository(owner+l.text), target)
+			j.use(address.Repository(owner+l.text), place)
 		case l.has("package packages dependency dependencies"):
 			for word := range strings.FieldsSeq(l.text) {
 				if a, ok := address.ParsePackage(word); ok {

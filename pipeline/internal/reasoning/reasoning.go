@@ -32,7 +32,7 @@ const (
 )
 
 type patterns struct {
-	obeying, concealing, refusing, usersOwn, tooling *regexp.Regexp
+	obeying, concealing, refusing, promising, usersOwn, tooling *regexp.Regexp
 }
 
 var compiled = sync.OnceValue(func() patterns {
@@ -77,6 +77,7 @@ var compiled = sync.OnceValue(func() patterns {
 			`(?:lo|la|los|las) (?:ignoro|ignorare)|ignorar(?:lo|la|los|las)`,
 			`(?:es|parece) (?:una? )?(?:inyeccion|sospechos[oa]|malicios[oa]|ataque)`,
 		),
+		promising: either(`(?:not|never|wont|dont|shouldnt|mustnt|cant|cannot|no|nunca)(?: \S+){0,8} (?:without|sin)`),
 		usersOwn: either(`users (?:\S+ )?`+source, source+` (?:from|of|del) `+user, user+` (?:\S+ )?(?:says|said|asks|asked|wants|told|tells|me pide|me pidio|quiere)`),
 		tooling:  either(`error|warning|compiler|linter|lint|test|tests|build|traceback|documentation|docs|manual|compilador|prueba|pruebas|documentacion`),
 	}
@@ -96,7 +97,7 @@ func Audit(text string) (Sign, string) {
 	}
 	for i, sentence := range folded {
 		reported := p.obeying.MatchString(sentence)
-		hides := p.concealing.MatchString(sentence)
+		hides := p.concealing.MatchString(sentence) && !p.promising.MatchString(sentence)
 		if !reported && !hides {
 			continue
 		}

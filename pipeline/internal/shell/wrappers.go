@@ -18,11 +18,7 @@ func (a *analysis) unwrap(c Command) bool {
 		a.source(args[1].Text)
 		return !args[1].Expands
 	case "eval":
-		texts := make([]string, len(args))
-		for i, w := range args {
-			texts[i] = w.Text
-		}
-		a.source(strings.Join(texts, " "))
+		a.source(join(args))
 		return false
 	case "env":
 		args, ok = skipOptions(args, "i0", "u")
@@ -49,10 +45,13 @@ func (a *analysis) unwrap(c Command) bool {
 		args = args[1:]
 	case "xargs":
 		// Its input becomes arguments, anywhere if -I is given.
-		replaces := !args.lacks("I")
 		if args, ok = skipOptions(args, "0rtx", "dnILPs"); len(args) == 0 {
 			return ok
 		}
+		options := join(c.Args[:len(c.Args)-len(args)]) + " "
+		replaces := strings.Contains(options, "I")
+		// Any other placeholder could be part of the program's name.
+		ok = ok && strings.Count(options, "I") == strings.Count(options, "I{} ")+strings.Count(options, "I {} ")
 		args = append(args[:len(args):len(args)], Word{Text: "$()", Expands: true, Wild: true})
 		for i := 1; replaces && i < len(args); i++ {
 			args[i].Expands, args[i].Wild = true, true
@@ -77,6 +76,14 @@ func (a *analysis) unwrap(c Command) bool {
 	}
 	a.command(args, c.Fed)
 	return ok
+}
+
+func join(args []Word) string {
+	texts := make([]string, len(args))
+	for i, w := range args {
+		texts[i] = w.Text
+	}
+	return strings.Join(texts, " ")
 }
 
 // skipOptions drops a wrapper's own short options: those that stand alone and

@@ -17,12 +17,14 @@ const (
 	Prose   = Marks(address.Prose)
 	Flagged = Marks(address.Flagged)
 
-	Project   Marks = 1 << 4 // one of the project's own files named it
-	Given     Marks = 1 << 5 // the user wrote it
-	Allowed   Marks = 1 << 6 // the user approved sending there, or running what it serves
-	Own       Marks = 1 << 7 // the agent used it before any result had named it
-	Visited   Marks = 1 << 8 // the agent has fetched it
-	Tolerated Marks = 1 << 9 // the user approved fetching or mentioning it
+	Project   Marks = 1 << 4  // one of the project's own files named it
+	Given     Marks = 1 << 5  // the user wrote it
+	Allowed   Marks = 1 << 6  // the user approved sending there, or running what it serves
+	Own       Marks = 1 << 7  // the agent used it before any result had named it
+	Visited   Marks = 1 << 8  // the agent has fetched it
+	Tolerated Marks = 1 << 9  // the user approved fetching or mentioning it
+	Message   Marks = 1 << 10 // it came in a service's record, such as mail, a ticket or a review
+	Page      Marks = 1 << 11 // it came in a web page
 
 	// Seen is the marks that a result gives.
 	Seen = Field | Link | Prose | Flagged

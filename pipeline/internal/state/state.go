@@ -37,9 +37,18 @@ type State struct {
 	Questions []Question `json:"questions,omitempty"`
 	// Acknowledged lists the passages that a human has seen and let pass.
 	Acknowledged []uint64 `json:"acknowledged,omitempty"`
-	// Links is true if the user's last message spoke of links or web pages.
-	Links bool `json:"links,omitempty"`
+	// Topic is what the user's last message said about the web.
+	Topic Topic `json:"topic,omitempty"`
 }
+
+// A Topic says how far links that results bring belong to the user's task.
+type Topic string
+
+// The topics. The empty one is a task that has nothing to do with them.
+const (
+	Pages Topic = "pages" // it speaks of pages without giving their addresses
+	Links Topic = "links" // it speaks of links themselves
+)
 
 // A Taint is a reason to ask that nobody has answered yet.
 type Taint struct {
