@@ -20,18 +20,14 @@ require (
 	mvdan.cc/sh/v3 v3.15.0
 )
 
-require (
-	github.com/aymanbagabas/go-udiff v0.4.2
-	github.com/cloudflare/ahocorasick v0.0.0-20240916140611-054963ec9396
-	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
-	go.yaml.in/yaml/v3 v3.0.6
-	golang.org/x/tools v0.53.0 // indirect
-)
+require golang.org/x/tools v0.53.0 // indirect
 
 require (
-	github.com/coder/websocket v1.8.16 // indirect
-	github.com/gofrs/flock v0.13.2 // indirect
-	github.com/gomodule/redigo v1.9.3 // indirect
-	golang.org/x/time v0.16.0 // indirect
+	github.com/google/jsonschema-go v0.4.3 // indirect
+	github.com/modelcontextprotocol/go-sdk v1.9.1
+	github.com/segmentio/asm v1.1.3 // indirect
+	github.com/segmentio/encoding v0.5.4 // indirect
+	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
+	golang.org/x/oauth2 v0.35.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
 )
-require golang.org/x/tools v0.53.0 // indirect

@@ -15,14 +15,28 @@ import (
 	"centinela.example/centinela-pipe/pipeline"
 )
 
-// minRepeated is the length from which a repeated string is scanned only once.
-// Shorter ones may be the words of a sentence that is spread over many strings.
-const minRepeated = 256
+const (
+	// minRepeated is the length from which a repeated string is scanned only once.
+	// Shorter ones may be the words of a sentence that is spread over many strings.
+	minRepeated = 256
+	// maxTexts is how many texts get a path of their own. The rest are joined under
+	// the whole value's, or millions of tiny strings would take gigabytes.
+	maxTexts = 1 << 14
+)
 
 // Texts returns every string in v, member names included. A base64 blob is
 // followed by the text that it holds, whatever type it claims.
 func Texts(v jsondoc.Value) []pipeline.Text {
 	var texts []pipeline.Text
+	var rest strings.Builder
+	add := func(path, text string) {
+		if len(texts) < maxTexts {
+			texts = append(texts, pipeline.Text{Path: path, Text: text})
+		} else {
+			rest.WriteString(text)
+			rest.WriteString("\n\n")
+		}
+	}
 	seen := map[[2]string]bool{}
 	for name, s := range v.Strings() {
 		text := s.Text()
@@ -36,10 +50,13 @@ func Texts(v jsondoc.Value) []pipeline.Text {
 			}
 			seen[key] = true
 		}
-		texts = append(texts, pipeline.Text{Path: s.Path(), Text: text})
+		add(s.Path(), text)
 		if inside := readable(decodeBlob(name, text)); inside != "" {
-			texts = append(texts, pipeline.Text{Path: s.Path(), Text: inside})
+			add(s.Path(), inside)
 		}
+	}
+	if rest.Len() > 0 {
+		texts = append(texts, pipeline.Text{Path: v.Path(), Text: rest.String()})
 	}
 	return texts
 }
