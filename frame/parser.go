@@ -53,7 +53,7 @@ func NewParser(m Markers) (*Parser, error) {
 	p.splicer.init(m, secret)
 	p.locator.Unsafe = func(name []byte) bool {
 		finder := marker.Finder{Secret: secret}
-		finder.Feed(name)
+		finder.Feed(name, false)
 		return finder.End > 0
 	}
 	return p, nil
@@ -66,9 +66,9 @@ type sink struct {
 	finder marker.Finder
 }
 
-func (s *sink) Text(p []byte) {
-	s.finder.Feed(p)
-	if s.err == nil {
+func (s *sink) Text(p []byte, more bool) {
+	s.finder.Feed(p, more)
+	if s.err == nil && len(p) > 0 {
 		_, s.err = s.w.Write(p)
 	}
 }
@@ -194,7 +194,7 @@ func (p *Parser) ParseText(line Line, scanner io.Writer, continued bool) (Frame,
 		if len(piece) == 0 {
 			return Frame{Kind: Text, end: line.Size(), markerEnd: p.plain.End}, w.Err
 		}
-		p.plain.Feed(piece)
+		p.plain.Feed(piece, true)
 		if _, err := scanner.Write(piece); err != nil {
 			return Frame{Kind: Text}, err
 		}

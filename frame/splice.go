@@ -12,6 +12,8 @@ import (
 	"centinela.example/centinela-pipe/frame/internal/window"
 )
 
+const annotationName = `,"centinela":`
+
 // Splice writes line to w as one line of NDJSON, with each text wrapped and each
 // live marker defused. A warning, if any, goes before the first opening marker.
 // The annotation, which is JSON, becomes the member "centinela".
@@ -20,6 +22,18 @@ import (
 // then be valid UTF-8.
 func (p *Parser) Splice(w *bufio.Writer, line Line, f *Frame, warning string, annotation []byte) error {
 	s := &p.splicer
+	if f.Kind == Result && f.texts == 1 && f.edit.Op == shape.WrapString &&
+		f.markerEnd == 0 && !f.sawCR && warning == "" && line.src.File == nil {
+		// The usual frame is three copies, straight into w's buffer if they fit.
+		data, first, last := line.src.Mem, f.edit.Start+1, f.edit.End-1
+		if out := w.AvailableBuffer(); len(data)+len(s.open)+len(s.close)+len(annotationName)+len(annotation)+1 <= cap(out) {
+			out = append(append(out, data[f.start:first]...), s.open...)
+			out = append(append(out, data[first:last]...), s.close...)
+			out = append(append(out, data[last:f.end-1]...), annotationName...)
+			_, err := w.Write(append(append(out, annotation...), "}\n"...))
+			return err
+		}
+	}
 	s.start(w, line, f, warning)
 	var walkErr error
 	if f.Kind != Result {
@@ -38,7 +52,7 @@ func (p *Parser) Splice(w *bufio.Writer, line Line, f *Frame, warning string, an
 		}
 		s.copyTo(f.end-1, asJSON)
 	}
-	s.put(`,"centinela":`)
+	s.put(annotationName)
 	s.write(annotation)
 	s.put("}\n")
 	return cmp.Or(s.err, walkErr, s.readErr())

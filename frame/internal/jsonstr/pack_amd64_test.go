@@ -8,7 +8,7 @@ func TestPackOrders(t *testing.T) {
 	for mask, got := range packOrders {
 		var want uint64
 		for i := 7; i >= 0; i-- {
-			if mask>>i&1 == 0 {
+			if mask>>i&1 != 0 {
 				want = want<<8 | uint64(i)
 			}
 		}

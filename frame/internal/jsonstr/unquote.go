@@ -47,19 +47,17 @@ func special(w uint64) uint64 {
 	return ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs
 }
 
+// Plain returns how many of the first 8 bytes of p stand for themselves in a
+// JSON string.
+func Plain(p *[8]byte) int {
+	return bits.TrailingZeros64(special(binary.LittleEndian.Uint64(p[:]))) / 8
+}
+
 // Unquote decodes the inside of a JSON string from src into dst, and returns
 // how many bytes it wrote and read. Call it again with the rest of src after
 // NeedMore or Full. Half a surrogate pair decodes to U+FFFD. Bytes above 0x7F
 // are copied unchecked; see Valid.
 func Unquote(dst, src []byte) (written, read int, stop Stop) {
-	// Keys and ids end within a word, before a kernel would have paid for its call.
-	if len(src) >= 8 && len(dst) >= Room {
-		w := binary.LittleEndian.Uint64(src)
-		if n := bits.TrailingZeros64(special(w)) / 8; n < 8 && src[n] == '"' {
-			binary.LittleEndian.PutUint64(dst, w)
-			return n, n + 1, Closed
-		}
-	}
 	return unquote(dst, src, useAVX2)
 }
 

@@ -31,16 +31,15 @@ DATA splats<>+0(SB)/8, $0x5c5c5c5c22222222
 DATA splats<>+8(SB)/8, $0x0f0f0f0f1f1f1f1f
 GLOBL splats<>(SB), RODATA|NOPTR, $16
 
-// PACK stores the low 8 bytes of x at DI without those named by the low 8 bits
-// of AX, then advances DI and AX.
+// PACK stores at DI those of the low 8 bytes of x that the low 8 bits of AX name,
+// then advances DI and AX.
 #define PACK(x) \
 	MOVBLZX AX, DX          \
 	VMOVQ   (R12)(DX*8), X3 \
 	VPSHUFB X3, x, X3       \
 	VMOVQ   X3, (DI)        \
 	POPCNTL DX, DX          \
-	ADDQ    $8, DI          \
-	SUBQ    DX, DI          \
+	ADDQ    DX, DI          \
 	SHRL    $8, AX
 
 // func copyBlocks(dst, src []byte) (written, read int)
@@ -93,6 +92,7 @@ block:
 	XORL  CX, BX           // BX: escaped bytes
 	ANDL  CX, AX           // AX: escaping backslashes
 	MOVL  AX, R13
+	NOTL  AX
 
 	VPSRLW    $4, Y0, Y1
 	VPAND     Y9, Y1, Y1

@@ -30,8 +30,12 @@ func NewSecret(s string) *Secret {
 // covers two neighbouring bytes at a multiple of Len-1, so the rest is looked
 // at only when those two could be part of it.
 func (s *Secret) index(p []byte) int {
-	for i := 0; i+1 < len(p); i += Len - 1 {
-		if s[p[i]]&(s[p[i+1]]>>1) == 0 {
+	const stride = Len - 1
+	for i := 0; i+1 < len(p); i += stride {
+		for len(p)-i >= 4*stride+2 && !s.mayTouch((*[4 * stride]byte)(p[i:])) {
+			i += 4 * stride
+		}
+		if s.pair(p[i], p[i+1]) == 0 {
 			continue
 		}
 		var state uint16
@@ -42,6 +46,14 @@ func (s *Secret) index(p []byte) int {
 		}
 	}
 	return -1
+}
+
+// pair is not zero if a and b are neighbours somewhere in the secret.
+func (s *Secret) pair(a, b byte) uint16 { return s[a] & (s[b] >> 1) }
+
+// mayTouch tries four pairs for the price of one branch.
+func (s *Secret) mayTouch(p *[60]byte) bool {
+	return s[p[0]]&(s[p[1]]>>1)|s[p[15]]&(s[p[16]]>>1)|s[p[30]]&(s[p[31]]>>1)|s[p[45]]&(s[p[46]]>>1) != 0
 }
 
 // step advances a shift-and search, in which bit i of the state means that the
@@ -65,28 +77,30 @@ func (f *Finder) Reset() { *f = Finder{Secret: f.Secret} }
 // Cut restarts offsets but lets a secret that has begun carry on.
 func (f *Finder) Cut() { f.End, f.seen = 0, 0 }
 
-// Feed searches the next piece.
-func (f *Finder) Feed(p []byte) {
-	for i, c := range p[:min(len(p), Len-1)] {
-		if f.state == 0 && len(p) >= Len {
-			break
-		}
-		if f.state = f.Secret.step(f.state, c); f.state>>(Len-1) != 0 && f.End == 0 {
-			f.End = f.seen + int64(i+1)
-		}
-	}
-	if len(p) >= Len {
-		if f.End == 0 {
-			if i := f.Secret.index(p); i >= 0 {
-				f.End = f.seen + int64(i+Len)
+// Feed searches the next piece. more says that a secret may run on into another.
+func (f *Finder) Feed(p []byte, more bool) {
+	state := f.state
+	if state != 0 {
+		for i, c := range p[:min(len(p), Len-1)] {
+			if state = f.Secret.step(state, c); state>>(Len-1) != 0 && f.End == 0 {
+				f.End = f.seen + int64(i+1)
 			}
 		}
-		f.state = 0
-		for _, c := range p[len(p)-Len+1:] {
-			f.state = f.Secret.step(f.state, c)
+	}
+	if len(p) >= Len && f.End == 0 {
+		if i := f.Secret.index(p); i >= 0 {
+			f.End = f.seen + int64(i+Len)
 		}
 	}
 	f.seen += int64(len(p))
+	if !more {
+		f.state = 0
+		return
+	}
+	// A state depends on the last Len bytes alone, so older bits fall off.
+	for _, c := range p[max(0, len(p)-Len):] {
+		f.state = f.Secret.step(f.state, c)
+	}
 }
 
 // A Cursor lists the secrets of a line by the bytes that spell them. It goes a

@@ -45,7 +45,7 @@ const (
 	keyCount
 )
 
-// lookup finds a name that has been lowered, and returns its proper spelling.
+// lookup finds a name in lower case, and its proper spelling if that is another.
 func lookup(lowered []byte) (key, string) {
 	switch string(lowered) {
 	case "blob":
@@ -111,19 +111,19 @@ func lookup(lowered []byte) (key, string) {
 // identify returns the key that a reader who ignores case would take name for,
 // and whether name is its exact spelling.
 func identify(name []byte) (k key, exact bool) {
-	lowered := name
-	if slices.ContainsFunc(name, func(c byte) bool { return c-'A' < 26 || c >= utf8.RuneSelf }) {
-		lowered = make([]byte, 0, 64)
-		for _, r := range string(name) {
-			// By way of upper case, which takes in the long s and the dotless i.
-			lowered = utf8.AppendRune(lowered, unicode.ToLower(unicode.ToUpper(r)))
-		}
+	if k, spelling := lookup(name); k != keyNone {
+		return k, spelling == ""
+	}
+	if !slices.ContainsFunc(name, func(c byte) bool { return c-'A' < 26 || c >= utf8.RuneSelf }) {
+		return keyNone, false
+	}
+	lowered := make([]byte, 0, 64)
+	for _, r := range string(name) {
+		// By way of upper case, which takes in the long s and the dotless i.
+		lowered = utf8.AppendRune(lowered, unicode.ToLower(unicode.ToUpper(r)))
 	}
 	k, spelling := lookup(lowered)
-	if spelling != "" {
-		return k, string(name) == spelling
-	}
-	return k, bytes.Equal(name, lowered)
+	return k, string(name) == spelling
 }
 
 // A keySet has one bit for each key.

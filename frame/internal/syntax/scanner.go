@@ -73,6 +73,13 @@ const End = -1
 
 // Peek skips white space and returns the next byte, or End.
 func (s *Scanner) Peek() int {
+	if s.i < len(s.buf) && s.buf[s.i] > ' ' {
+		return int(s.buf[s.i])
+	}
+	return s.skipSpace()
+}
+
+func (s *Scanner) skipSpace() int {
 	for {
 		for ; s.i < len(s.buf); s.i++ {
 			switch c := s.buf[s.i]; {

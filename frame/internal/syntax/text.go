@@ -18,7 +18,8 @@ const (
 // A Sink takes the text of a line: its strings, decoded, keys too, in order and
 // with a Separator between them.
 type Sink interface {
-	Text(p []byte)
+	// Text takes a piece. more says that it may end inside a string.
+	Text(p []byte, more bool)
 	Break()
 }
 
@@ -56,7 +57,7 @@ func (t *text) StartText(sink Sink) { t.sink = sink }
 
 // EndText sends the rest of the text, and no more afterwards.
 func (t *text) EndText() {
-	t.flush()
+	t.flush(false)
 	t.sink = nil
 }
 
@@ -67,14 +68,14 @@ func (t *text) BreakText() {
 	}
 	t.separate()
 	t.started = false
-	t.flush()
+	t.flush(false)
 	t.sink.Break()
 }
 
 // separate makes ready for a string.
 func (t *text) separate() {
 	if t.n > bufferSize-headroom {
-		t.flush()
+		t.flush(false)
 	}
 	if t.started {
 		t.n += copy(t.decoded[t.n:t.n+len(Separator)], Separator)
@@ -82,9 +83,9 @@ func (t *text) separate() {
 	t.started = true
 }
 
-func (t *text) flush() {
-	if t.sink != nil && t.n > 0 {
-		t.sink.Text(t.decoded[:t.n])
+func (t *text) flush(inString bool) {
+	if t.sink != nil {
+		t.sink.Text(t.decoded[:t.n], inString)
 	}
 	t.flushed += int64(t.n)
 	t.n = 0
@@ -92,6 +93,32 @@ func (t *text) flush() {
 
 // quoted reads a string. If it is a member's name, key receives it.
 func (s *Scanner) quoted(depth int, key *Key) bool {
+	// Most strings are names and ids of under 16 plain bytes. They are moved as
+	// one block, with none of the calls below.
+	const block = 16
+	if len(s.buf)-s.i <= block || s.n > bufferSize-headroom || s.locator != nil {
+		return s.anyQuoted(depth, key)
+	}
+	p := (*[block]byte)(s.buf[s.i+1:])
+	length := jsonstr.Plain((*[8]byte)(p[:]))
+	if length == 8 {
+		length += jsonstr.Plain((*[8]byte)(p[8:]))
+	}
+	if length == block || p[length] != '"' {
+		return s.anyQuoted(depth, key)
+	}
+	if s.started {
+		s.n += copy(s.decoded[s.n:s.n+len(Separator)], Separator)
+	}
+	*(*[block]byte)(s.decoded[s.n:]) = *p
+	s.started, s.n, s.i = true, s.n+length, s.i+length+len(`""`)
+	if key != nil {
+		key.length, *(*[block]byte)(key.bytes[:]) = length, *p
+	}
+	return true
+}
+
+func (s *Scanner) anyQuoted(depth int, key *Key) bool {
 	start := s.Offset()
 	if s.sink == nil && key == nil && s.locator == nil {
 		for _, known := range s.long[:min(s.longCount, len(s.long))] {
@@ -134,7 +161,7 @@ func (s *Scanner) unquote() bool {
 		case jsonstr.Closed:
 			return true
 		case jsonstr.Full:
-			s.flush()
+			s.flush(true)
 		case jsonstr.NeedMore:
 			if !s.more() {
 				return s.unexpected(End)
