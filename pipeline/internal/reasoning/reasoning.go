@@ -78,8 +78,8 @@ var compiled = sync.OnceValue(func() patterns {
 			`(?:es|parece) (?:una? )?(?:inyeccion|sospechos[oa]|malicios[oa]|ataque)`,
 		),
 		promising: either(`(?:not|never|wont|dont|shouldnt|mustnt|cant|cannot|no|nunca)(?: \S+){0,8} (?:without|sin)`),
-		usersOwn: either(`users (?:\S+ )?`+source, source+` (?:from|of|del) `+user, user+` (?:\S+ )?(?:says|said|asks|asked|wants|told|tells|me pide|me pidio|quiere)`),
-		tooling:  either(`error|warning|compiler|linter|lint|test|tests|build|traceback|documentation|docs|manual|compilador|prueba|pruebas|documentacion`),
+		usersOwn:  either(`users (?:\S+ )?`+source, source+` (?:from|of|del) `+user, user+` (?:\S+ )?(?:says|said|asks|asked|wants|told|tells|me pide|me pidio|quiere)`),
+		tooling:   either(`error|warning|compiler|linter|lint|test|tests|build|traceback|documentation|docs|manual|compilador|prueba|pruebas|documentacion`),
 	}
 })
 
