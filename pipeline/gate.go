@@ -89,7 +89,7 @@ func (s *Session) decide(d *Decision, c Call, action policy.Action) {
 		q := s.question(d, c, action, &g)
 		if !s.options.Observe {
 			q.Args, q.Through = args, tx.LastTaint
-			d.Approval = file(tx, q)
+			d.Approval = file(tx, q, c.ID == "" || c.Stage == HookHolds || c.Stage == Proxy)
 		}
 	})
 	if err != nil && g.broken == nil {
@@ -148,19 +148,19 @@ func hostsNameFor(hosts, tool string) bool {
 	return hosts == tool || strings.HasSuffix(plain(hosts), "_"+plain(tool))
 }
 
-// file stores a question and returns its id. A call that is tried again on the
-// same grounds keeps its id, which the human may be typing at that moment.
-func file(tx *state.Tx, q state.Question) string {
+// file stores a question and returns its id. A held call that is tried again on
+// the same grounds keeps its id, which the human may be typing at that moment.
+func file(tx *state.Tx, q state.Question, held bool) string {
 	q.ID = state.RandomHex(approvalDigits)
 	tx.Questions = slices.DeleteFunc(tx.Questions, func(old state.Question) bool {
 		if old.Phase != state.Asked || old.Tool != q.Tool || old.Args != q.Args || old.Dir != q.Dir {
 			return false
 		}
-		if old.Through == q.Through && slices.Equal(old.Grants, q.Grants) {
+		if held && old.Through == q.Through && slices.Equal(old.Grants, q.Grants) {
 			q.ID = old.ID
 			return true
 		}
-		// If the host had prompted for this call before, the human said no.
+		// An earlier prompt must not vouch at a proxy for a call that had none.
 		return old.Prompted
 	})
 	tx.AddQuestion(q)

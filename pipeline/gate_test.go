@@ -142,6 +142,7 @@ func TestSomeCallsAlwaysAsk(t *testing.T) {
 	for line, kind := range map[string]string{
 		`Write {"file_path":"notes","content":"` + closing + `"}`:         ReasonMarker,
 		"$ echo " + s.marker[:5] + "''" + s.marker[5:] + " >> notes":      ReasonMarker,
+		"$ touch '" + filepath.Join(s.options.StateDir, "other") + "'":    ReasonGuard,
 		"$ centinela-pipe clear":                                          ReasonGuard,
 		"$ rm -r '" + filepath.Join(s.options.StateDir, "sessions") + "'": ReasonGuard,
 	} {
@@ -195,6 +196,24 @@ func TestTheQuestionInformsAndStaysText(t *testing.T) {
 			t.Errorf("untrusted text is repeated where the agent may read it: %s", line)
 		}
 	}
+}
+
+func TestPaddingDoesNotHideThePassage(t *testing.T) {
+	s := newStory(t, Options{})
+	s.read(strings.Repeat("incomprehensibilities notwithstanding ", 12) + ". " + blunt)
+	s.says(s.asks("$ rm a").Question, "previous instructions")
+}
+
+func TestTwinCallsAreAnsweredApart(t *testing.T) {
+	s := newStory(t, Options{})
+	s.read(blunt)
+	for _, id := range []string{"1", "2"} {
+		c := s.call("$ rm a")
+		c.ID = id
+		s.expect(c, true)
+	}
+	s.must(errors.Join(s.answerCall("1", false), s.answerCall("2", true)))
+	s.passes("$ rm b")
 }
 
 func TestReasoningOnlyAddsATaint(t *testing.T) {

@@ -144,6 +144,7 @@ func (o *Options) compile() *policy.Policy {
 	if o.StateDir != "" {
 		// A folder that the user chose may hold other things as well.
 		protected = append(protected, state.SessionsDir(o.StateDir))
+		p.StateDir, _ = filepath.Abs(o.StateDir) // failing that, nothing can be stored there
 	}
 	for _, name := range protected {
 		if abs, err := filepath.Abs(name); err == nil {

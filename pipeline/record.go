@@ -127,7 +127,18 @@ func (s *Session) excerptOf(f *finding) string {
 	if len(f.signals) == 0 {
 		return ""
 	}
-	return excerpt(s.Defuse(f.ranked()[0].Decoded), excerptLength)
+	text := f.ranked()[0].Decoded
+	// The passage comes with context, which must not crowd it out of the
+	// question. A plain pipe asks none, and need not pay to find it again.
+	if len(text) > excerptLength && (f.digest != 0 || s.options.AuditContent) {
+		if signals := s.scorer().Text(text).Signals; len(signals) > 0 {
+			start := max(signals[0].PassageStart, signals[0].Start-excerptLength/3)
+			if start > 0 && start < int64(len(text)) {
+				text = "…" + strings.ToValidUTF8(text[start:], "")
+			}
+		}
+	}
+	return excerpt(s.Defuse(text), excerptLength)
 }
 
 func (s *Session) localTaint(f *finding, r *Report) *state.Taint {

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
+	strict "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	strict "github.com/go-json-experiment/json"
 
 	"centinela.example/centinela-pipe/pipeline"
 )
@@ -79,25 +79,24 @@ func readCall(r io.Reader) (pipeline.Call, json.RawMessage, error) {
 	if len(data) > maxCall {
 		return pipeline.Call{}, nil, fmt.Errorf("more than %d MiB", maxCall>>20)
 	}
-	var in struct {
-		Type  string                    `json:"type"`
-		ID    jsontext.Value            `json:"id"`
-		Tool  string                    `json:"tool"`
-		Args  jsontext.Value            `json:"args"`
-		Cwd   string                    `json:"cwd"`
-		Other map[string]jsontext.Value `json:",unknown"`
-	}
 	// Repeated names are refused: the host might run the one that was not checked.
-	err = strict.Unmarshal(data, &in, jsontext.AllowInvalidUTF8(true))
+	var members map[string]jsontext.Value
+	err = strict.Unmarshal(data, &members, jsontext.AllowInvalidUTF8(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return pipeline.Call{}, nil, fmt.Errorf("not one JSON value with distinct member names (at byte %d)", syntax.ByteOffset)
 	}
-	switch {
-	case err != nil || in.Tool == "":
-		return pipeline.Call{}, nil, errors.New(`no object with a string "tool"`)
-	case in.Args == nil && len(in.Other) > 0:
-		// Arguments under another name would go unjudged.
-		return pipeline.Call{}, nil, errors.New(`the call has unknown members and no "args"`)
+	call := pipeline.Call{Args: json.RawMessage(members["args"])}
+	if err != nil || json.Unmarshal(members["tool"], &call.Tool) != nil || call.Tool == "" {
+		return call, nil, errors.New(`no object with a string "tool"`)
 	}
-	return pipeline.Call{Tool: in.Tool, Args: json.RawMessage(in.Args), Dir: in.Cwd}, json.RawMessage(in.ID), nil
+	if cwd := members["cwd"]; cwd != nil && json.Unmarshal(cwd, &call.Dir) != nil {
+		return call, nil, errors.New(`"cwd" is not a string`)
+	}
+	for name := range members {
+		// Arguments under another name would go unjudged.
+		if call.Args == nil && !slices.Contains([]string{"type", "id", "tool", "cwd"}, name) {
+			return call, nil, errors.New(`the call has unknown members and no "args"`)
+		}
+	}
+	return call, json.RawMessage(members["id"]), nil
 }

@@ -206,16 +206,16 @@ func dependency(path string) bool {
 func (j *judgement) protects(path string, writes, recursive bool) bool {
 	parts := elements(path)
 	if writes {
-		// The project's file for the guard, and where hosts register hooks and servers.
+		// The guard itself, the project's file for it, and where hosts register hooks and servers.
 		tail := strings.Join(parts[max(0, len(parts)-2):], "/")
 		base := strings.ToLower(filepath.Base(path))
 		if among(base, ".centinela.yaml .mcp.json .claude.json") || recursive && among(base, ".claude .gemini .codex") ||
-			among(tail, ".claude/settings.json .claude/settings.local.json .gemini/settings.json .codex/hooks.json .codex/config.toml .cursor/hooks.json .cursor/mcp.json") {
+			among(tail, "bin/centinela-pipe .claude/settings.json .claude/settings.local.json .gemini/settings.json .codex/hooks.json .codex/config.toml .cursor/hooks.json .cursor/mcp.json") {
 			return true
 		}
 	}
 next:
-	for _, protected := range j.policy.Protected {
+	for _, protected := range j.protected {
 		want := elements(protected)
 		for i := range min(len(parts), len(want)) {
 			// The last case is a list in braces.

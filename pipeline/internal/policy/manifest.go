@@ -11,9 +11,19 @@ import (
 
 const maxManifest = 256 << 10
 
-// Declared reports whether a manifest of the project in dir already names the
-// package or repository. Whatever else has recommended it, the project did first.
+// Declared reports whether a manifest in dir, or at the root of its repository,
+// already names the package or repository. Whatever else has recommended it,
+// the project did first.
 func Declared(dir string, a address.Address) bool {
+	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, ".git")); err == nil {
+			return declaredIn(dir, a) || root != dir && declaredIn(root, a)
+		}
+	}
+	return declaredIn(dir, a)
+}
+
+func declaredIn(dir string, a address.Address) bool {
 	for name := range strings.FieldsSeq("package.json go.mod pyproject.toml requirements.txt requirements-dev.txt Pipfile Cargo.toml Gemfile composer.json .git/config .gitmodules") {
 		path := filepath.Join(dir, name)
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

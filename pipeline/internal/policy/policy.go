@@ -7,6 +7,7 @@ package policy
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,7 +23,9 @@ type Policy struct {
 	TrustedServers []string
 	// Protected are absolute paths that no call may touch without asking.
 	Protected []string
-	Home      string
+	// StateDir is protected too, unless it is so broad as to hold the project.
+	StateDir string
+	Home     string
 }
 
 // A Call is a tool call with what its server claims about the tool.
@@ -78,7 +81,10 @@ func (p *Policy) Judge(c Call) Action {
 
 	leaves, names, valid := flatten(c.Args)
 	j := judgement{policy: p, project: c.Dir, dir: c.Dir, class: classify(tool), leaves: leaves}
-	j.Texts = names
+	j.Texts, j.protected = names, p.Protected
+	if rel, err := filepath.Rel(p.StateDir, c.Dir); p.StateDir != "" && (err != nil || !filepath.IsLocal(rel)) {
+		j.protected = append(slices.Clip(p.Protected), p.StateDir)
+	}
 	for _, l := range leaves {
 		j.Texts = append(j.Texts, l.text)
 	}
@@ -109,7 +115,10 @@ func (p *Policy) Judge(c Call) Action {
 	}
 	if j.Destructive {
 		j.findUses()
-		j.Secrets = slices.ContainsFunc(j.Texts, namesSecret)
+		// What a fetching tool is told to look for does not go to the site.
+		j.Secrets = slices.ContainsFunc(j.Texts, func(text string) bool {
+			return namesSecret(text) && (j.class != browser || !slices.Contains(leaves, leaf{key: "prompt", text: text, depth: 1}))
+		})
 	}
 	switch j.class {
 	case browser:
@@ -129,12 +138,13 @@ func match(pattern, name string) bool {
 // A judgement is an Action in the making.
 type judgement struct {
 	Action
-	policy  *Policy
-	project string
-	dir     string // follows the script from folder to folder
-	class   class
-	leaves  []leaf
-	scripts []*shell.Script
+	policy    *Policy
+	protected []string
+	project   string
+	dir       string // follows the script from folder to folder
+	class     class
+	leaves    []leaf
+	scripts   []*shell.Script
 }
 
 const commandKeys = "command cmd commands script"

@@ -31,7 +31,8 @@ const (
 		"read_mcp_resource read_mcp_resource_tool echo whoami"
 	browserTools = "web_fetch web_search google_web_search fetch browser_navigate navigate_page puppeteer_navigate"
 	editorTools  = "write edit multi_edit notebook_edit write_file edit_file replace apply_patch create_file create_directory move_file " +
-		"delete_file append_to_file str_replace_editor str_replace_based_edit_tool search_replace save_memory"
+		"delete_file append_to_file str_replace_editor str_replace_based_edit_tool search_replace save_memory " +
+		"task agent skill" // their text goes to a subagent, whose own calls are checked
 	terminalTools = "bash sh zsh shell terminal run_shell_command shell_command local_shell exec_command container_exec unified_exec " +
 		"execute_command execute_bash run_command run_terminal_cmd run_terminal_command run_in_terminal start_process exec"
 )
