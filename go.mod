@@ -31,3 +31,4 @@ require (
 	golang.org/x/oauth2 v0.35.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 )
+require github.com/gomodule/redigo v1.9.3 // indirect

@@ -45,6 +45,8 @@ type sessionFlags struct {
 	Provenance *bool  `group:"Gate" negatable:"" help:"Ask when a call carries a suspect address that a result brought (the default)."`
 	Observe    bool   `group:"Gate" help:"Let every call pass, and report those that would have asked."`
 
+	gatewayFlags `embed:""`
+
 	// GateOnly says that the command will scan nothing, so rules need not be compiled.
 	GateOnly bool `kong:"-"`
 }
@@ -131,6 +133,15 @@ func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error)
 	}
 	o.Observe = f.Observe || cfg.Observe
 	o.Policy.ProtectedPaths = append(o.Policy.ProtectedPaths, f.Rules...)
+
+	if !f.GateOnly && !o.Disabled {
+		if err := f.connect(&o, cfg.Gateway); err != nil {
+			return o, nil, err
+		}
+		if f.GatewayTokenFile != "" {
+			o.Policy.ProtectedPaths = append(o.Policy.ProtectedPaths, f.GatewayTokenFile)
+		}
+	}
 
 	custom := len(f.Rules)+len(cfg.Rules)+len(cfg.Allow) > 0 || f.Engine == "cloudflare"
 	if custom && !f.GateOnly && !o.Disabled {
