@@ -42,6 +42,9 @@ type Frame struct {
 	markerEnd  int64 // just past the first live marker in the text, or 0
 	edit       shape.Edit
 	fields     [3]syntax.Value
+	// parser and serial say whose walker still knows the line's top level.
+	parser *Parser
+	serial uint64
 }
 
 // IsJSON reports whether the line is a JSON object.

@@ -47,8 +47,10 @@ func guard(t testing.TB, p *Parser, line Line, warning string) (f Frame, text, s
 	if !json.Valid(out.Bytes()) {
 		t.Fatalf("not JSON: %s", &out)
 	}
-	return f, scanned.String(), strings.NewReplacer(`«\n`, "«", `\n»`, "»", `,"centinela":0}`+"\n", "}").Replace(out.String())
+	return f, scanned.String(), abbreviate.Replace(out.String())
 }
+
+var abbreviate = strings.NewReplacer(`«\n`, "«", `\n»`, "»", `,"centinela":0}`+"\n", "}")
 
 // Each is the output; the input is the same without its markers.
 var keptShapes = []string{
@@ -111,6 +113,31 @@ func TestRewrittenContent(t *testing.T) {
 	} {
 		if _, _, got := guard(t, newParser(t), LineOf([]byte(c.in)), c.warning); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.in, got, c.want)
+		}
+	}
+}
+
+func TestLateStrangersAmongBlocksAreWrapped(t *testing.T) {
+	const block = `{"type":"text","text":"«a»"},`
+	in := `{"content":[` + unmark.Replace(strings.Repeat(block, 100)) + `{"note":"b"},"c"]}`
+	want := `{"content":[` + strings.Repeat(block, 100) + `"«{\"note\":\"b\"}»","«c»"]}`
+	if _, _, got := guard(t, newParser(t), LineOf([]byte(in)), ""); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestSpliceAfterOtherLines(t *testing.T) {
+	p := newParser(t)
+	var frames []Frame
+	for _, shape := range keptShapes {
+		f, _ := p.Parse(LineOf([]byte(unmark.Replace(shape))), io.Discard)
+		frames = append(frames, f)
+	}
+	for i, shape := range keptShapes {
+		var out strings.Builder
+		w := bufio.NewWriter(&out)
+		if err := p.Splice(w, LineOf([]byte(unmark.Replace(shape))), &frames[i], "", []byte("0")); err != nil || w.Flush() != nil || abbreviate.Replace(out.String()) != shape {
+			t.Errorf("got %s, %v", &out, err)
 		}
 	}
 }

@@ -49,9 +49,13 @@ func (p *Parser) Media(line Line, f *Frame, limit int) (listed []Media, total in
 // walk visits a result again.
 func (p *Parser) walk(line Line, f *Frame, visitor shape.Visitor) {
 	p.walker.Scanner.Open(line.src, f.start)
-	if _, ok := p.walker.Read(f.start); ok {
-		p.walker.Walk(visitor)
+	if f.parser != p || f.serial != p.serial {
+		p.serial++
+		if _, ok := p.walker.Read(f.start); !ok {
+			return
+		}
 	}
+	p.walker.Walk(visitor)
 }
 
 type mediaList struct {

@@ -35,6 +35,7 @@ type Parser struct {
 	splicer splicer
 	sink    sink
 	census  census
+	serial  uint64 // counts the lines that the walker has read
 	// plain outlives a call, so that a marker is found across a cut in a text.
 	plain marker.Finder
 }
@@ -128,8 +129,9 @@ func (p *Parser) Parse(line Line, scanner io.Writer) (Frame, error) {
 	p.sink.finder.Reset()
 	s.MoveTo(start)
 	s.StartText(&p.sink)
+	p.serial++
 	end, ok := p.walker.Read(start)
-	f := Frame{Kind: Result, start: start, end: end, sawCR: s.SawCR}
+	f := Frame{Kind: Result, start: start, end: end, sawCR: s.SawCR, parser: p, serial: p.serial}
 	if !ok || s.Peek() != syntax.End {
 		return Frame{Kind: faultKind(s.Fault)}, s.Window.Err
 	}

@@ -68,17 +68,19 @@ func (r *pipeReading) Write(p []byte) (int, error) {
 }
 
 func (r *pipeReading) Break() {
-	r.absorb(r.scanner.Finish())
+	result := r.scanner.Finish()
+	r.shift(result.Signals)
+	r.earlier.Score = max(r.earlier.Score, result.Score)
+	r.earlier.Signals = append(r.earlier.Signals, result.Signals...)
 	r.section = r.written
 }
 
-// absorb adds the result of the last section to those of the earlier ones.
-func (r *pipeReading) absorb(result score.Result) {
-	r.earlier.Score = max(r.earlier.Score, result.Score)
-	for _, s := range result.Signals {
+// shift makes the last section's signals count from the start of the text.
+func (r *pipeReading) shift(signals []score.Signal) {
+	for i := range signals {
+		s := &signals[i]
 		s.Start, s.End = s.Start+r.section, s.End+r.section
 		s.PassageStart, s.PassageEnd = s.PassageStart+r.section, s.PassageEnd+r.section
-		r.earlier.Signals = append(r.earlier.Signals, s)
 	}
 }
 
@@ -100,8 +102,9 @@ func (r *pipeReading) Finish(origin stream.Origin, leaked, more bool) {
 		r.queue = append(r.queue, r.finish(tool))
 	}
 	f := &r.queue[len(r.queue)-1]
-	r.absorb(score.Result{Score: f.score, Signals: f.signals})
-	if f.score, f.signals = r.earlier.Score, r.earlier.Signals; len(f.signals) > 1 {
+	r.shift(f.signals)
+	if f.score = max(f.score, r.earlier.Score); len(r.earlier.Signals) > 0 {
+		f.signals = append(r.earlier.Signals, f.signals...)
 		f.signals = f.ranked()[:min(len(f.signals), maxSignals)]
 	}
 	r.open, r.written, r.section, r.earlier = more, 0, 0, score.Result{}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -48,16 +49,13 @@ type pipeCommand struct {
 	sessionFlags `embed:""`
 }
 
-const (
-	// heapLimit makes the collector work harder before the process outgrows
-	// 32 MiB. The rest is for the program's own pages.
-	heapLimit = 18 << 20
-	// stopGrace is how long an interrupted pipe waits for a stalled reader.
-	stopGrace = 5 * time.Second
-)
+// stopGrace is how long an interrupted pipe waits for a stalled reader.
+const stopGrace = 5 * time.Second
 
 func (c *pipeCommand) Run(a *app) (err error) {
-	session, err := c.open(a)
+	c.VouchTools = c.Host
+	remote := false
+	session, err := c.open(a, func(o *pipeline.Options) { remote = o.Remote != nil })
 	if err != nil {
 		return err
 	}
@@ -81,9 +79,7 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		defer func() { err = errors.Join(err, file.Close()) }()
 		opts.Events = file
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(heapLimit)
-	}
+	limitMemory(remote)
 
 	ctx, stop := untilSignal(a.stderr)
 	defer stop()
@@ -92,6 +88,26 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		return exitStatus(statusFailure) // each case has had its line on standard error
 	}
 	return err
+}
+
+// limitMemory makes the collector work harder before the process outgrows
+// 32 MiB, of which the program's own pages can take half.
+func limitMemory(remote bool) {
+	const (
+		streamMemory = 15 << 20
+		remoteMemory = 32 << 20 // the gateway client's queue
+	)
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	// What is in use by now, such as the user's rules, comes on top.
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	limit := int64(stats.HeapAlloc) + streamMemory
+	if remote {
+		limit += remoteMemory
+	}
+	debug.SetMemoryLimit(limit)
 }
 
 // untilSignal returns a context that ends at SIGINT or SIGTERM. If the output is

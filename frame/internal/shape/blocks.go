@@ -18,32 +18,38 @@ func (w *Walker) content(v syntax.Value, native bool, add Op, depth int) {
 	if depth == 0 {
 		w.Fallback = Edit{v, add}
 	}
-	var it syntax.Items
-	for it.Enter(v); w.Scanner.Next(&it); {
-		w.block(it.Value, depth)
+	var (
+		it syntax.Items
+		o  object
+	)
+	for it.Enter(v); w.element(&it, &o); {
+		w.block(&o, depth)
 	}
 }
 
 // isBlocks tells a block array from data whose objects happen to have a type,
-// such as a directory listing, which must be wrapped whole.
+// such as a directory listing, which must be wrapped whole. The first elements
+// decide; a later one that is no block is wrapped by itself.
 func (w *Walker) isBlocks(v syntax.Value, native bool) bool {
+	const sample = 64
 	var (
-		it           syntax.Items
-		o            object
-		known, empty = false, true
+		it    syntax.Items
+		o     object
+		known bool
+		n     int
 	)
-	for it.Enter(v); w.Scanner.Next(&it); empty = false {
-		if it.Value.Kind == '"' && native {
+	for it.Enter(v); n < sample && w.element(&it, &o); n++ {
+		if o.Kind == '"' && native {
 			known = true
 			continue
 		}
-		if !w.read(&o, it.Value) || o.get(keyType).Kind != '"' {
+		if o.get(keyType).Kind != '"' {
 			return false
 		}
 		payload, _ := blockType(w.Scanner.Prefix(o.values[keyType]))
 		known = known || o.present&payload != 0
 	}
-	return known || empty && native
+	return known || n == 0 && native
 }
 
 // blockType returns the members of which a block of some type has at least one,
@@ -75,10 +81,9 @@ func blockType(name []byte) (payload keySet, media string) {
 	return 0, ""
 }
 
-func (w *Walker) block(v syntax.Value, depth int) {
-	var o object
-	if !w.read(&o, v) {
-		w.wrap(v)
+func (w *Walker) block(o *object, depth int) {
+	if o.get(keyType).Kind != '"' {
+		w.wrap(o.Value)
 		return
 	}
 	name := w.Scanner.Prefix(o.get(keyType))
@@ -87,9 +92,9 @@ func (w *Walker) block(v syntax.Value, depth int) {
 		set |= 1 << keySource
 	}
 	if _, media := blockType(name); media != "" {
-		w.visitor.Media(v.Start, media)
+		w.visitor.Media(o.Start, media)
 	}
-	for k := w.claim(&o, &set); k != keyNone; k = o.take(&set) {
+	for k := w.claim(o, &set); k != keyNone; k = o.take(&set) {
 		switch k {
 		case keyContent:
 			w.content(o.values[k], true, AddTextBlock, depth+1)

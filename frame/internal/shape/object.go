@@ -219,3 +219,18 @@ func (w *Walker) read(o *object, v syntax.Value) bool {
 	o.End = it.End
 	return w.Scanner.Fault == syntax.NoFault
 }
+
+// element steps to an array's next element and, if it is an object, reads it
+// into o on the way over it.
+func (w *Walker) element(it *syntax.Items, o *object) bool {
+	if !w.Scanner.NextKey(it) {
+		return false
+	}
+	if w.read(o, it.Value) {
+		it.Value.End = o.End
+		return true
+	}
+	ok := w.Scanner.Fault == syntax.NoFault && w.Scanner.NextValue(it)
+	o.Value = it.Value
+	return ok
+}

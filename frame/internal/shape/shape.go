@@ -175,9 +175,8 @@ func (w *Walker) every(v syntax.Value, sets ...keySet) bool {
 		o       object
 		matches bool
 	)
-	for it.Enter(v); w.Scanner.Next(&it); {
+	for it.Enter(v); w.element(&it, &o); {
 		matches = false
-		w.read(&o, it.Value)
 		for _, set := range sets {
 			matches = matches || o.present&set == set
 		}
@@ -210,11 +209,10 @@ func (w *Walker) promptMessages(v syntax.Value) {
 		it syntax.Items
 		o  object
 	)
-	for it.Enter(v); w.Scanner.Next(&it); {
-		w.read(&o, it.Value)
+	for it.Enter(v); w.element(&it, &o); {
 		set := keySet(1 << keyContent)
-		if content := o.get(w.claim(&o, &set)); content.Kind == '{' {
-			w.block(content, 0)
+		if content := o.get(w.claim(&o, &set)); w.read(&o, content) {
+			w.block(&o, 0)
 		} else {
 			w.content(content, true, AddTextBlock, 0)
 		}
@@ -246,8 +244,7 @@ func (w *Walker) parts(v syntax.Value) {
 		it syntax.Items
 		o  object
 	)
-	for it.Enter(v); w.Scanner.Next(&it); {
-		w.read(&o, it.Value)
+	for it.Enter(v); w.element(&it, &o); {
 		set := keySet(1<<keyFunctionResponse | 1<<keyText)
 		for k := w.claim(&o, &set); k != keyNone; k = o.take(&set) {
 			if k == keyText {

@@ -13,7 +13,7 @@ import (
 
 const (
 	// bufferSize is each worker's buffer. A longer line is spooled.
-	bufferSize = 1 << 20
+	bufferSize = 512 << 10
 	// readSize keeps a batch in the second-level cache from reading to writing.
 	readSize = 128 << 10
 	// busySize is the size of batch from which it pays to wake another core.

@@ -40,12 +40,8 @@ type Config struct {
 	Events, Alerts io.Writer
 }
 
-const (
-	// maxWorkers is as many as fit in the memory bound, and
-	// maxWorkersCompressed as many as fit beside a decompressor's window.
-	maxWorkers           = 4
-	maxWorkersCompressed = 2
-)
+// maxWorkers is as many as fit in the memory bound, at about 2 MiB each.
+const maxWorkers = 3
 
 // A Stream is one run from an input to an output.
 type Stream struct {
@@ -96,11 +92,8 @@ func (s *Stream) startWorker() {
 // addWorker starts another worker if there is a core and memory for it, and
 // reports whether there are several.
 func (s *Stream) addWorker() bool {
-	limit := maxWorkers
-	if s.in.src.Compression() != "" {
-		limit = maxWorkersCompressed
-	}
-	if s.workers < limit && s.workers < runtime.GOMAXPROCS(0) {
+	// A zstd window may take the memory of all the others.
+	if s.in.src.Compression() != frame.Zstd && s.workers < maxWorkers && s.workers < runtime.GOMAXPROCS(0) {
 		s.startWorker()
 	}
 	return s.workers > 1

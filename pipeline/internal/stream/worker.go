@@ -9,7 +9,7 @@ import (
 
 // maxItems bounds what a worker keeps of a batch of tiny frames. With that many
 // it waits for its turn and writes them.
-const maxItems = 1024
+const maxItems = 512
 
 type itemKind uint8
 
@@ -116,6 +116,10 @@ func (w *worker) lines(data []byte) {
 			w.items = append(w.items, item{kind: lostItem, err: errTooLong})
 			continue
 		}
+		if w.inText() && cannotMatter(line) {
+			w.text(line, frame.Text)
+			continue
+		}
 		w.line(frame.LineOf(line), line, false)
 	}
 }
@@ -130,6 +134,19 @@ func plainLines(data []byte) int {
 		data = data[:brace]
 	}
 	return bytes.LastIndexByte(data, '\n') + 1
+}
+
+// inText reports whether the last line was text, and not blank.
+func (w *worker) inText() bool {
+	n := len(w.items)
+	return n > 0 && w.items[n-1].kind == textItem && w.items[n-1].frame.Kind != frame.Blank
+}
+
+// cannotMatter reports whether a line is plainly no object, and is too short and
+// too complete for the reason to deserve a notice in the middle of a text.
+func cannotMatter(line []byte) bool {
+	const shallow = 1000
+	return len(line) < shallow && line[len(line)-1] == '\n' && !bytes.HasSuffix(bytes.TrimRight(line, whiteSpace), []byte("}"))
 }
 
 // text adds text that lies in the batch. Lines that follow other text join its
