@@ -31,4 +31,8 @@ require (
 	golang.org/x/oauth2 v0.35.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 )
-require github.com/gomodule/redigo v1.9.3 // indirect
+
+require (
+	github.com/gomodule/redigo v1.9.3 // indirect
+	golang.org/x/term v0.49.0 // indirect
+)
