@@ -202,7 +202,7 @@ func approve(t *testing.T, stateDir, id string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer session.Close()
+	defer func() { _ = session.Close() }()
 	if err := session.Approve(id); err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ func buildAndRun(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	program = filepath.Join(dir, "centinela-pipe.exe")
 	if out, err := exec.Command("go", "build", "-o", program, "../../..").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
@@ -52,7 +52,7 @@ func bridge(argv []string) error {
 	if err != nil {
 		return err
 	}
-	defer behind.Close()
+	defer func() { _ = behind.Close() }()
 	server := mcp.NewServer(info, nil)
 	for tool, err := range behind.Tools(ctx, nil) {
 		if err != nil {
