@@ -2,6 +2,7 @@ package address
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -66,7 +67,7 @@ const (
 // scan reports the addresses whose tokens start in text[from:to], and returns
 // where to resume. The rest of text is their context.
 func (f *finder) scan(text []byte, from, to int) int {
-	i := from
+	i, cues := from, cueFilter()
 	for i < to {
 		if c := text[i]; !inToken(c) {
 			if c != ' ' && f.expect != nothing && (f.expect == packageList || c == '\n') && c != '"' && c != '\'' {
@@ -85,10 +86,11 @@ func (f *finder) scan(text []byte, from, to int) int {
 		for ; i < limit && inToken(text[i]); i++ {
 			plain = false
 		}
-		if plain {
-			f.word(text, start, i)
-		} else {
+		switch {
+		case !plain:
 			i = f.token(text, start, i)
+		case f.broad || f.manager || f.expect != nothing || cues.mayHold(text[start:i]):
+			f.word(text, start, i)
 		}
 	}
 	return i
@@ -103,12 +105,15 @@ func (f *finder) token(text []byte, start, end int) int {
 		}
 	}
 	end = urlEnd(text, start, end)
-	trimmed := start + len(bytes.TrimRight(text[start:end], ".:?=&#-_~"))
+	trimmed := end
+	for trimmed > start && !isAlnum(text[trimmed-1]) && text[trimmed-1] != '/' && text[trimmed-1] != ']' && text[trimmed-1] < 0x80 {
+		trimmed--
+	}
 	for start < trimmed && (text[start] == '_' || text[start] == '~') {
 		start++ // emphasis in Markdown
 	}
 	token := text[start:trimmed]
-	if len(token) >= 4 {
+	if len(token) >= 4 && slices.ContainsFunc(token, func(c byte) bool { return c == '.' || c == '/' || isDigit(c) }) {
 		if bytes.IndexByte(token, '\\') >= 0 {
 			token = bytes.ReplaceAll(token, []byte(`\/`), []byte("/"))
 		}
@@ -189,42 +194,6 @@ func (f *finder) word(text []byte, start, end int) {
 	}
 }
 
-// announces returns what the words after this one will name.
-func (f *finder) announces(word []byte) announcement {
-	afterManager := f.manager
-	f.manager = false
-	var lower [12]byte
-	if len(word) > len(lower) {
-		return nothing
-	}
-	for i, c := range word {
-		lower[i] = c | 0x20
-	}
-	name := string(lower[:len(word)])
-	switch {
-	case afterManager && InstallVerb(name):
-		return packageList
-	case Manager(name):
-		f.manager = true
-	case Runner(name):
-		return onePackage
-	}
-	switch name {
-	case "install", "installing", "instala", "instale", "instalar", "dependency", "dependencia", "paquete", "pacote":
-		return onePackage
-	case "package", "library", "module", "plugin", "extension":
-		// These begin every Go file and fill manuals.
-		if f.broad {
-			return onePackage
-		}
-	case "repo", "repository", "repositorio", "clone", "clona", "fork", "--repo", "-r":
-		if string(word) != "-r" {
-			return repository
-		}
-	}
-	return nothing
-}
-
 // filler reports whether a word joins a sentence rather than names something.
 func filler(word []byte) bool {
 	switch string(word) {
@@ -237,28 +206,4 @@ func filler(word []byte) bool {
 
 func (f *finder) report(a Address, text []byte, start, end int) {
 	f.emit(Sighting{a, placeOf(a.Kind, text, start, end), f.base + int64(start), f.base + int64(end)})
-}
-
-// Manager reports whether a program installs packages by name.
-func Manager(program string) bool {
-	switch program {
-	case "npm", "pnpm", "yarn", "bun", "deno", "pip", "pip3", "pipx", "uv", "poetry", "pdm", "conda", "mamba", "micromamba",
-		"cargo", "gem", "bundle", "go", "composer", "brew", "apt", "apt-get", "dnf", "yum", "apk", "snap", "choco", "winget", "nuget", "dotnet":
-		return true
-	}
-	return false
-}
-
-// InstallVerb reports whether a package manager's subcommand takes packages.
-func InstallVerb(word string) bool {
-	switch word {
-	case "install", "i", "add", "get", "require", "dlx":
-		return true
-	}
-	return false
-}
-
-// Runner reports whether a program downloads the package it is given and runs it.
-func Runner(program string) bool {
-	return program == "npx" || program == "uvx" || program == "bunx" || program == "pnpx"
 }

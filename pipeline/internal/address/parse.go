@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -92,7 +93,7 @@ func parseToken(token []byte, broad bool) (a Address, start int, ok bool) {
 		return parseMailbox(token, at)
 	}
 	// What precedes the address in "--host=x" or "iban:x" is a label.
-	if i := bytes.IndexAny(token, "=:/"); i >= 0 && token[i] != '/' && bytes.IndexByte(token[:i], '.') < 0 {
+	if i := slices.IndexFunc(token, func(c byte) bool { return c == '.' || c == '/' || c == '=' || c == ':' }); i >= 0 && (token[i] == '=' || token[i] == ':') {
 		start = i + 1
 	}
 	if bytes.HasPrefix(token[start:], []byte("//")) {

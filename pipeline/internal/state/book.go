@@ -87,7 +87,7 @@ type Book struct {
 	Lost uint8
 
 	entries []Entry // oldest first
-	index   map[address.Key]int32
+	index   index
 	count   [shelves]int
 	tools   []string
 
@@ -99,11 +99,14 @@ type Book struct {
 
 // Lookup returns the marks of a key, and the tool that first made it suspect.
 func (b *Book) Lookup(key address.Key) (Marks, string) {
-	i, ok := b.index[key]
-	if !ok {
+	if len(b.entries) == 0 {
 		return 0, ""
 	}
-	return b.entries[i].Marks, b.tools[b.entries[i].tool]
+	at := *b.index.slot(b.entries, key)
+	if at == 0 {
+		return 0, ""
+	}
+	return b.entries[at-1].Marks, b.tools[b.entries[at-1].tool]
 }
 
 // Has reports whether adding the entries would change nothing.
@@ -114,11 +117,6 @@ func (b *Book) Has(entries []Entry) bool {
 		}
 	}
 	return true
-}
-
-// Count returns how many addresses the book holds, and how many are flagged.
-func (b *Book) Count() (all, suspect int) {
-	return len(b.entries) - b.count[Words] - b.count[Seals], b.count[flagged]
 }
 
 // Add merges entries that came from a tool, and reports whether addresses had
@@ -155,17 +153,17 @@ func (b *Book) toolID(name string) uint16 {
 }
 
 func (b *Book) merge(e Entry) (changed bool) {
-	i, ok := b.index[e.Key]
-	if !ok {
-		if b.index == nil {
-			b.index = map[address.Key]int32{}
-		}
-		b.index[e.Key] = int32(len(b.entries))
+	if 2*len(b.entries) >= len(b.index.slots) {
+		b.index.build(b.entries, len(b.entries)+16)
+	}
+	slot := b.index.slot(b.entries, e.Key)
+	if *slot == 0 {
 		b.entries = append(b.entries, e)
+		*slot = int32(len(b.entries))
 		b.count[e.shelf()]++
 		return true
 	}
-	old := &b.entries[i]
+	old := &b.entries[*slot-1]
 	added := e.Marks &^ old.Marks
 	if added&(Flagged|Prose) != 0 && old.Marks&Flagged == 0 {
 		old.tool = e.tool
@@ -209,9 +207,6 @@ func (b *Book) evict(s Shelf) {
 		}
 		drop(func(Entry) bool { return true })
 	}
-	clear(b.index)
-	for i, e := range b.entries {
-		b.index[e.Key] = int32(i)
-	}
+	b.index.build(b.entries, len(b.entries))
 	b.rewrite = true
 }

@@ -58,7 +58,8 @@ func (j *journal) read(b *Book) error {
 	}
 	if header != j.header {
 		n := int(info.Size()) / entrySize
-		*b = Book{entries: make([]Entry, 0, n), index: make(map[address.Key]int32, n)}
+		*b = Book{entries: make([]Entry, 0, n+64)}
+		b.index.build(nil, n)
 		j.header, j.offset = header, int64(headerSize)
 	}
 	if info.Size() < j.offset {

@@ -61,7 +61,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 	}
 	wg.Wait()
 	s, b := look(t, root, "a")
-	if n, _ := b.Count(); s.LastTaint != 20 || n != 20 || len(s.Taints) != maxTaints || distrusted(s) {
+	if n := len(b.entries); s.LastTaint != 20 || n != 20 || len(s.Taints) != maxTaints || distrusted(s) {
 		t.Errorf("%d taints, %d kept, %d addresses", s.LastTaint, len(s.Taints), n)
 	}
 }

@@ -1,0 +1,87 @@
+package address
+
+import (
+	"strings"
+	"sync"
+)
+
+// A cue is a word that announces a package or a repository.
+type cue uint8
+
+const (
+	managerCue cue = 1 << iota // a program that installs packages by name
+	verbCue                    // its subcommand that takes them
+	runnerCue                  // a program that downloads a package and runs it
+	packageCue
+	weakCue // begins every Go file and fills manuals, so only a broad search heeds it
+	repoCue
+)
+
+var cueWords = sync.OnceValue(func() map[string]cue {
+	words := map[string]cue{}
+	for c, list := range map[cue]string{
+		managerCue: "npm pnpm yarn bun deno pip pip3 pipx uv poetry pdm conda mamba micromamba cargo gem bundle go composer " +
+			"brew apt apt-get dnf yum apk snap choco winget nuget dotnet",
+		verbCue:    "install i add get require dlx",
+		runnerCue:  "npx uvx bunx pnpx",
+		packageCue: "install installing instala instale instalar dependency dependencia paquete pacote",
+		weakCue:    "package library module plugin extension",
+		repoCue:    "repo repository repositorio clone clona fork --repo -r",
+	} {
+		for word := range strings.FieldsSeq(list) {
+			words[word] |= c
+		}
+	}
+	return words
+})
+
+// A filter rules out most words by their length and their first and last
+// letters, which is much cheaper than looking them up.
+type filter [1 << 12]bool
+
+func filterSlot(word []byte) int {
+	return (int(word[0]&31)<<7 | int(word[len(word)-1]&31)<<2 ^ len(word)*37) & (len(filter{}) - 1)
+}
+
+func (f *filter) mayHold(word []byte) bool { return f[filterSlot(word)] }
+
+var cueFilter = sync.OnceValue(func() *filter {
+	f := new(filter)
+	for word := range cueWords() {
+		f[filterSlot([]byte(word))] = true
+	}
+	return f
+})
+
+// announces returns what the words after this one will name.
+func (f *finder) announces(word []byte) announcement {
+	afterManager := f.manager
+	f.manager = false
+	var lower [12]byte
+	if len(word) > len(lower) || !cueFilter().mayHold(word) {
+		return nothing
+	}
+	for i, c := range word {
+		lower[i] = c | 0x20
+	}
+	switch c := cueWords()[string(lower[:len(word)])]; {
+	case c&verbCue != 0 && afterManager:
+		return packageList
+	case c&managerCue != 0:
+		f.manager = true
+	case c&(runnerCue|packageCue) != 0, c&weakCue != 0 && f.broad:
+		return onePackage
+	case c&repoCue != 0:
+		return repository
+	}
+	return nothing
+}
+
+// Manager reports whether a program installs packages by name.
+func Manager(program string) bool { return cueWords()[program]&managerCue != 0 }
+
+// InstallVerb reports whether a package manager's subcommand takes packages.
+func InstallVerb(word string) bool { return cueWords()[word]&verbCue != 0 }
+
+// Runner reports whether a program downloads the package it is given and runs it.
+func Runner(program string) bool { return cueWords()[program]&runnerCue != 0 }
