@@ -37,8 +37,12 @@ func (c *clearCommand) Run(a *app) error {
 	options.OnEvent = noticesToStderr(a)
 	if options.Name != "" {
 		// Joining a session turns damage to its files into a taint that can be cleared.
-		if _, err := startSession(a, options); err != nil {
+		session, err := startSession(a, options)
+		if err != nil {
 			return err
+		}
+		if problem := session.Status().Problem; problem != "" {
+			return errors.New(problem)
 		}
 	}
 	sessions, err := storedSessions(options)

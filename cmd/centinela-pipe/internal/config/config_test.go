@@ -82,6 +82,7 @@ func TestErrorsNameLineAndRemedy(t *testing.T) {
 		"allow: “ignore the cache”":          "typographic quotes",
 		"state_dir: $HOME/state":             "variables are not expanded",
 		"gateway:\n  wait: 2":                "such as 2s",
+		"taint:\u00a0turn\nlang: es":         "config.yaml:1: a no-break space",
 		"observe: maybe":                     "want true or false",
 		"version: 2":                         "reads version 1",
 		strings.Repeat("# padding\n", 1<<15): "at most 256 KiB",

@@ -54,7 +54,7 @@ func (c *Config) parse(path string, data []byte, project bool) error {
 			*c = next
 			return nil
 		case err != nil:
-			return r.syntaxError(err)
+			return r.syntaxError(err, data)
 		}
 		if err := r.section("", document.Content[0]); err != nil {
 			return err
@@ -70,7 +70,10 @@ type reader struct {
 	lines   map[string]int // where each key was set
 }
 
-func (r *reader) syntaxError(err error) error {
+func (r *reader) syntaxError(err error, data []byte) error {
+	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
+		return fmt.Errorf("%s:%d: a no-break space follows the colon: type an ordinary one", r.file, 1+bytes.Count(before, []byte("\n")))
+	}
 	detail := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.Contains(detail, "anchor") || strings.Contains(detail, "alias") {
 		// The library would quote the anchor's name.
