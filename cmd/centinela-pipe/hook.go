@@ -29,6 +29,9 @@ centinela-pipe hook claude --wrap all < event.json`,
 	})
 }
 
+// hookHeapLimit is the heap from which a hook starts to collect garbage.
+const hookHeapLimit = 256 << 20
+
 // hostArgument names an agent's program.
 type hostArgument struct {
 	Host string `arg:"" enum:"claude,gemini,codex" help:"claude, gemini or codex."`
@@ -47,6 +50,9 @@ func (c *hookCommand) Run(a *app) error {
 	// No recover catches a fatal error of the runtime, whose usual status, 2,
 	// hosts take as an order to block.
 	debug.SetTraceback("crash")
+	// An ordinary event is answered before a collection could pay for itself.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(hookHeapLimit)
 
 	event := hook.Named(c.Host).Read(a.stdin)
 	var reply hook.Reply
