@@ -80,6 +80,11 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		opts.Events = file
 	}
 	limitMemory(remote)
+	if isTerminal(a.stdin) && !session.Disabled() {
+		fmt.Fprintf(a.stderr, "%s: %s\n", programName, inLang(session.Lang(),
+			"reading from the terminal. Pipe a tool's output in, or see --help.",
+			"leyendo de la terminal. Envíale por una tubería la salida de una herramienta, o consulta --help."))
+	}
 
 	ctx, stop := untilSignal(a.stderr)
 	defer stop()
@@ -90,11 +95,22 @@ func (c *pipeCommand) Run(a *app) (err error) {
 	return err
 }
 
+// isTerminal reports whether r is a device other than the null one.
+func isTerminal(r io.Reader) bool {
+	file, ok := r.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	null, _ := os.Stat(os.DevNull)
+	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
+}
+
 // limitMemory makes the collector work harder before the process outgrows
 // 32 MiB, of which the program's own pages can take half.
 func limitMemory(remote bool) {
 	const (
-		streamMemory = 15 << 20
+		streamMemory = 12 << 20
 		remoteMemory = 32 << 20 // the gateway client's queue
 	)
 	if os.Getenv("GOMEMLIMIT") != "" {
