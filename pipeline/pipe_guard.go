@@ -29,7 +29,7 @@ func (g *pipeGuard) Withheld() *stream.Report {
 	return &stream.Report{Seq: report.Seq, Events: encodeEvents(report.Events)}
 }
 
-func (g *pipeGuard) Settle() { g.session.settle() }
+func (g *pipeGuard) Settle() { g.session.settleLast() }
 
 func (g *pipeGuard) Vouch() io.WriteCloser {
 	if g.session.options.Name == "" {
