@@ -2,7 +2,6 @@
 package rulefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -66,32 +65,22 @@ func Parse(name string, data []byte) (*File, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: it is larger than %d MiB; split it", name, MaxSize>>20)
 	}
-	decoder := yaml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	p := parser{name: name}
 	for p.err == nil {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, syntaxError(name, err)
+			return nil, syntaxError(name, text, err)
 		}
 		p.document(document.Content[0])
 	}
 	return &p.file, p.err
-}
-
-func syntaxError(name string, err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.Contains(message, "UTF-8") {
-		return fmt.Errorf("%s: it is not UTF-8; save it as UTF-8", name)
-	}
-	if strings.Contains(message, "cannot start any token") {
-		message += " (indent with spaces, not tabs, and quote text that starts with @, ` or %)"
-	}
-	if rest, ok := strings.CutPrefix(message, "line "); ok {
-		return fmt.Errorf("%s:%s", name, rest)
-	}
-	return fmt.Errorf("%s: %s", name, message)
 }
 
 // parser keeps its first error, so that its methods need not return one.
@@ -118,7 +107,9 @@ func resolve(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-func isEmpty(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == "" }
+func isEmpty(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && (n.Value == "" || n.Tag == "!!null")
+}
 
 // members calls visit for each member of a mapping.
 func (p *parser) members(n *yaml.Node, what string, visit func(key, value *yaml.Node)) {
@@ -130,7 +121,10 @@ func (p *parser) members(n *yaml.Node, what string, visit func(key, value *yaml.
 	for i := 0; i+1 < len(n.Content) && p.err == nil; i += 2 {
 		key := n.Content[i]
 		if seen[key.Value] {
-			p.fail(key, "%q is given twice", key.Value)
+			p.fail(key, "%q is given twice; join the two", key.Value)
+		}
+		if cause := pasteFault(key.Value); cause != "" {
+			p.fail(key, "%s", cause)
 		}
 		seen[key.Value] = true
 		visit(key, resolve(n.Content[i+1]))
@@ -152,6 +146,9 @@ func (p *parser) text(n *yaml.Node) Text {
 	if n = resolve(n); n.Kind != yaml.ScalarNode {
 		p.fail(n, "want text here; put it in quotes if it holds a colon or brackets")
 	}
+	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
+		p.fail(n, "put quotes around text that starts with !")
+	}
 	if p.texts++; p.texts > maxTexts {
 		p.fail(n, "the file holds more than %d values", maxTexts)
 	}
@@ -165,6 +162,24 @@ func (p *parser) list(n *yaml.Node) (texts []Text) {
 		}
 	}
 	return texts
+}
+
+// terms reads a list of words and phrases to match.
+func (p *parser) terms(n *yaml.Node) []Text {
+	for _, item := range items(n) {
+		if p.err != nil {
+			break
+		}
+		if err := misleading(resolve(item)); err != nil {
+			p.fail(item, "cannot match %q: %w", resolve(item).Value, err)
+		}
+	}
+	return p.list(n)
+}
+
+// sentence reads a summary, which is shown on one line.
+func (p *parser) sentence(n *yaml.Node) string {
+	return strings.Join(strings.Fields(p.text(n).Value), " ")
 }
 
 func (p *parser) weight(n *yaml.Node) float64 {
@@ -212,17 +227,20 @@ func (p *parser) rule(n *yaml.Node) {
 		case "category":
 			r.Category = p.identifier(value).Value
 		case "summary":
-			r.Summary = p.text(value).Value
+			r.Summary = p.sentence(value)
 		case "summary_es":
-			r.SummaryES = p.text(value).Value
+			r.SummaryES = p.sentence(value)
 		case "weight":
 			r.Weight = p.weight(value)
 		case "sequence":
 			for _, step := range items(value) {
-				r.Sequence = append(r.Sequence, p.list(step))
+				r.Sequence = append(r.Sequence, p.terms(step))
 			}
 		case "unless":
-			r.Unless = p.list(value)
+			r.Unless = p.terms(value)
+			if slices.ContainsFunc(r.Unless, func(t Text) bool { return t.Value == "*" }) {
+				p.fail(value, "unless cannot hold *: the rule would never match")
+			}
 		case "max_gap_words":
 			var err error
 			if r.MaxGap, err = strconv.Atoi(p.text(value).Value); err != nil || r.MaxGap < 0 || r.MaxGap > MaxGap {
@@ -256,7 +274,8 @@ func (p *parser) rule(n *yaml.Node) {
 // are kept short and plain.
 func (p *parser) identifier(n *yaml.Node) Text {
 	t := p.text(n)
-	if len(t.Value) > 64 || strings.Trim(strings.ToLower(t.Value), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	if len(t.Value) > 64 || strings.Trim(t.Value, plain) != "" {
 		p.fail(n, "%q is not a plain name: use at most 64 ASCII letters, digits, dots and dashes, such as team.wire-transfer", t.Value)
 	}
 	return t
