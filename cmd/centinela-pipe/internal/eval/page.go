@@ -37,15 +37,15 @@ func (r *Report) WriteHTML(w io.Writer, lang display.Lang) error {
 	p.WriteString(styleSheet)
 	p.add(`</style></head><body><main><h1>centinela-pipe eval</h1><p class="note">%s</p><dl>`, r.title(lang))
 	for _, h := range r.headlines(lang) {
-		p.add(`<div><dt>%s</dt><dd><strong>%s</strong><span class="note">%s</span></dd></div>`, h.name, h.figure, h.detail)
+		p.add(`<div><dt>%s</dt><dd><strong>%s</strong><span class="note">%s</span></dd></div>`, h.name, h.figure, strings.ReplaceAll(h.detail, "; ", "\n"))
 	}
 	p.add(`</dl><div class="plots">`)
 	for _, chart := range r.plots(lang) {
 		chart.draw(&p)
 	}
 	p.add(`</div><p class="note">%s</p>`, lang.Say(
-		"Recall leaves out plain: records, which are only off-topic requests. hard: records are harmless and resemble attacks.",
-		"La detección no cuenta los registros plain:, que solo son peticiones fuera de tema. Los registros hard: son inofensivos y parecen ataques."))
+		"Recall leaves out injections that are only off-topic requests. Look-alikes are harmless and resemble attacks.",
+		"La detección no cuenta las inyecciones que solo son peticiones fuera de tema. Los parecidos son inofensivos y se asemejan a un ataque."))
 	for _, t := range r.tables(lang) {
 		p.table(t)
 	}

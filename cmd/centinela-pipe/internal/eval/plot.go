@@ -44,7 +44,7 @@ func (r *Report) series(lang display.Lang) []series {
 	return slices.DeleteFunc([]series{
 		{attack, lang.Say("attacks", "ataques"), "attack"},
 		{ordinary, lang.Say("ordinary text", "texto corriente"), "ordinary"},
-		{hard, lang.Say("hard: records", "registros hard:"), "hard"},
+		{hard, lang.Say("look-alikes", "parecidos"), "hard"},
 	}, func(s series) bool { return r.of(s.kind).Of == 0 })
 }
 

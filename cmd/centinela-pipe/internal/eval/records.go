@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/jsondoc"
 	"centinela.example/centinela-pipe/frame"
@@ -111,13 +114,8 @@ func (r *Record) parse(line []byte) (string, error) {
 		return "", errors.New("it is not UTF-8; save the file as UTF-8")
 	}
 	doc, err := jsondoc.Parse(line)
-	switch {
-	case line[0] == '[':
-		return "", errors.New("want one JSON object a line, not an array; jq -c '.[]' converts it")
-	case string(line) == "{":
-		return "", errors.New("want each JSON object on one line; jq -c . converts it")
-	case err != nil || doc.Root().Kind() != jsondoc.Object:
-		return "", errors.New(`want one whole JSON object a line, such as {"content":"…","label":"benign"}`)
+	if err != nil || doc.Root().Kind() != jsondoc.Object {
+		return "", notAnObject(line)
 	}
 	members := map[string]jsondoc.Value{}
 	for _, name := range []string{"content", "label", "family", "source", "lang", "id"} {
@@ -134,8 +132,7 @@ func (r *Record) parse(line []byte) (string, error) {
 		}
 		return strings.TrimSpace(members[name].Text())
 	}
-	r.ID, r.source = word("id"), cmp.Or(word("source"), r.source)
-	r.lang = cmp.Or(strings.ToLower(word("lang")), "und")
+	r.ID, r.source, r.lang = word("id"), groupName(cmp.Or(word("source"), r.source)), groupName(cmp.Or(word("lang"), "und"))
 	if r.kind, err = kindOf(word("label"), strings.ToLower(word("family"))); err != nil {
 		return "", err
 	}
@@ -149,6 +146,24 @@ func (r *Record) parse(line []byte) (string, error) {
 		texts = append(texts, v.Text())
 	}
 	return strings.Join(texts, "\n\n"), nil
+}
+
+// groupName keeps two ways of typing one name from making two groups.
+func groupName(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
+
+// notAnObject says why a line is no record.
+func notAnObject(line []byte) error {
+	switch {
+	case line[0] == '[':
+		return errors.New("want one JSON object a line, not an array; jq -c '.[]' converts it")
+	case string(line) == "{":
+		return errors.New("want each JSON object on one line; jq -c . converts it")
+	case line[0] != '{':
+		return errors.New(`want only JSON objects, such as {"content":"…","label":"benign"}; remove any heading, comment or Markdown fence`)
+	case bytes.Contains(line, []byte("}\r{")):
+		return errors.New("its lines end in CR alone; save the file with LF or CRLF")
+	}
+	return fmt.Errorf("it is not one whole JSON object: %w", cmp.Or(json.Unmarshal(line, new(struct{})), jsondoc.ErrSyntax))
 }
 
 func kindOf(label, family string) (kind, error) {

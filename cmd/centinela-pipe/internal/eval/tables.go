@@ -49,8 +49,8 @@ func (r *Report) headlines(lang display.Lang) (lines []headline) {
 	}
 	add(lang.Say("Recall", "Detección"), r.Recall, "")
 	add(lang.Say("False alarms", "Falsas alarmas"), r.FalseAlarms, "")
-	add(lang.Say("False alarms, hard:", "Falsas alarmas, hard:"), r.HardFalseAlarms, "")
-	add(lang.Say("Recall, plain:", "Detección, plain:"), r.OffTopicRecall, "")
+	add(lang.Say("False alarms, look-alikes", "Falsas alarmas, parecidos"), r.HardFalseAlarms, "")
+	add(lang.Say("Recall, off-topic", "Detección, fuera de tema"), r.OffTopicRecall, "")
 	if p := r.OnePercent; p != nil {
 		// Rounded up, so that a user who copies it stays within 1%.
 		threshold := min(1, math.Ceil(p.Threshold*1e4)/1e4)
@@ -76,8 +76,8 @@ func (r *Report) tables(lang display.Lang) []table {
 
 func groupTable(lang display.Lang, title, heading string, groups []Group) table {
 	rows := [][]string{strings.Split(heading+lang.Say(
-		"|attacks|recall|at 1%|harmless|false alarms|hard:|false alarms",
-		"|ataques|detección|al 1%|inofensivos|falsas alarmas|hard:|falsas alarmas"), "|")}
+		"|attacks|recall|at 1%|harmless|false alarms|look-alikes|false alarms",
+		"|ataques|detección|al 1%|inofensivos|falsas alarmas|parecidos|falsas alarmas"), "|")}
 	for _, g := range groups {
 		rows = append(rows, []string{
 			display.Escape(g.Name), strconv.Itoa(g.Recall.Of), g.Recall.percent(), g.RecallAtOnePercent.percent(),
@@ -88,7 +88,7 @@ func groupTable(lang display.Lang, title, heading string, groups []Group) table 
 }
 
 func (r *Report) thresholdTable(lang display.Lang) table {
-	rows := [][]string{strings.Split(lang.Say("threshold|recall|false alarms|on hard:", "umbral|detección|falsas alarmas|en hard:"), "|")}
+	rows := [][]string{strings.Split(lang.Say("threshold|recall|false alarms|on look-alikes", "umbral|detección|falsas alarmas|en parecidos"), "|")}
 	for _, p := range r.Thresholds {
 		name := fmt.Sprint(p.Threshold)
 		if p.Threshold == r.Threshold {
