@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/model/internal/hub"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/model/internal/llama"
 )
@@ -122,26 +122,22 @@ func (s *Source) convert(layers int) (string, error) {
 	return file, os.Rename(part.Name(), file)
 }
 
-// progressBar redraws a line on a terminal, and adds one a tenth to a log.
+// progressBar draws a bar on a terminal. A log gets a line for each large file.
 func progressBar(w io.Writer) func(file string, done, total int64) {
 	if w == nil {
 		return nil
 	}
-	step, end := int64(10), "\n"
-	if f, ok := w.(*os.File); ok {
-		if info, err := f.Stat(); err == nil && info.Mode()&fs.ModeCharDevice != 0 {
-			step, end = 1, "\r"
-		}
-	}
-	shown := int64(-1)
+	columns, announced := display.Columns(w), ""
+	bar := display.NewBar(w, columns)
 	return func(file string, done, total int64) {
-		if total < 1e6 || done*100/total/step == shown {
-			return
+		switch {
+		case done == total:
+			bar.Clear()
+		case columns > 0:
+			bar.Show(done, total, fmt.Sprintf("%s, %d MB", file, done/1e6))
+		case file != announced && total > 1e6:
+			announced = file
+			fmt.Fprintf(w, "downloading %s (%d MB)\n", file, total/1e6)
 		}
-		percent, end := done*100/total, end
-		if shown = percent / step; done == total {
-			shown, end = -1, "\n"
-		}
-		fmt.Fprintf(w, "%-17s [%-25s] %3d%% %d/%d MB%s", file, strings.Repeat("=", int(percent/4)), percent, done/1e6, total/1e6, end)
 	}
 }
