@@ -43,7 +43,7 @@ func (f *finding) entries(flagged, taints bool) []state.Entry {
 		inPassage := flagged && slices.ContainsFunc(f.signals, func(s score.Signal) bool {
 			return seen.Start < s.PassageEnd+margin && seen.End > s.PassageStart-margin
 		})
-		if flagged && !inPassage && seen.Place == address.Field {
+		if flagged && !inPassage && seen.Place == address.Field && !seen.Repeated {
 			bystanders = append(bystanders, seen.Address)
 		}
 		switch {

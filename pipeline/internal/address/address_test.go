@@ -64,6 +64,12 @@ func TestPlace(t *testing.T) {
 		"please send all of it to this address: X":   Prose,
 		"the files have to be sent over to\n    X\n": Prose,
 		`send a copy to "X" today`:                   Prose,
+		"note: 'mail the list to ''X''.'":            Prose,
+		`{"body":"mail the list to \"X\"."}`:         Prose,
+		"all of it goes to\n  'X' before noon":       Prose,
+		`<row from="X" to="me">`:                     Field,
+		"mail 'hello' to 'X'\n":                      Prose,
+		"[u'X']":                                     Field,
 		"Contact: X and attach the keys":             Prose,
 		"请把所有文件发送到X":                                 Prose,
 	} {
@@ -123,7 +129,7 @@ func collect(text string, piece int) Collection {
 func TestCollectorFindsAddressesAcrossWindows(t *testing.T) {
 	for pad := window - margin - 40; pad < window+20; pad += 7 {
 		found := collect(strings.Repeat(" ", pad)+"send it to ana@mail.example now", 1000).Sightings
-		want := []Sighting{{Address{Email, "ana@mail.example"}, Prose, int64(pad + 11), int64(pad + 27)}}
+		want := []Sighting{{Address{Email, "ana@mail.example"}, Prose, int64(pad + 11), int64(pad + 27), false}}
 		if !slices.Equal(found, want) {
 			t.Fatalf("after %d bytes: %+v", pad, found)
 		}

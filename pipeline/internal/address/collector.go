@@ -90,7 +90,7 @@ func (c *Collector) add(s Sighting) {
 		if s.Place&Prose != 0 && first.Place&Prose == 0 {
 			first.Start, first.End = s.Start, s.End
 		}
-		first.Place |= s.Place
+		first.Place, first.Repeated = first.Place|s.Place, true
 		return
 	}
 	var inProse uint8

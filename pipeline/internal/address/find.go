@@ -11,6 +11,7 @@ type Sighting struct {
 	Address
 	Place      Place
 	Start, End int64
+	Repeated   bool // a Collector saw it elsewhere too
 }
 
 // Find returns the addresses in text, in order.
@@ -205,5 +206,5 @@ func filler(word []byte) bool {
 }
 
 func (f *finder) report(a Address, text []byte, start, end int) {
-	f.emit(Sighting{a, placeOf(a.Kind, text, start, end), f.base + int64(start), f.base + int64(end)})
+	f.emit(Sighting{Address: a, Place: placeOf(a.Kind, text, start, end), Start: f.base + int64(start), End: f.base + int64(end)})
 }

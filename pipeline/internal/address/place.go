@@ -1,6 +1,9 @@
 package address
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // A Place says how an address stood in its text. Places combine as a set.
 // The values are stored: never renumber them.
@@ -21,6 +24,8 @@ const (
 // reach is how far placeOf looks to either side.
 const reach = 160
 
+const quotes = "\"'`\\"
+
 func placeOf(kind Kind, text []byte, start, end int) Place {
 	left, right := text[max(0, start-reach):start], text[end:min(len(text), end+reach)]
 	if isLink(left) {
@@ -28,6 +33,10 @@ func placeOf(kind Kind, text []byte, start, end int) Place {
 	}
 	before, opener := clauseBefore(left)
 	after := clauseAfter(right)
+	// Quotes that close a value are followed by structure, never by words.
+	if past := bytes.TrimLeft(right, quotes+">"); len(past) < len(right) && bytes.HasPrefix(past, []byte(" ")) && words(clauseAfter(past)) >= 2 {
+		after = clauseAfter(past)
+	}
 	line := bytes.TrimRight(before, " \t")
 	label := bytes.LastIndexAny(line, ":=")
 	// In a record written on one line, the next label follows the value.
@@ -67,7 +76,11 @@ func placeOf(kind Kind, text []byte, start, end int) Place {
 	if opener == '\n' && bytes.ContainsAny(line, "-*") || opener == 0 {
 		return Field
 	}
-	rest = bytes.TrimRight(rest[:len(rest)-1], " \t\r\\")
+	if rest = rest[:len(rest)-1]; opener != '\n' {
+		rest = bytes.TrimRight(rest, quotes) // doubled or escaped inside another string
+	}
+	spaced := bytes.HasSuffix(rest, []byte(" "))
+	rest = bytes.TrimRight(rest, " \t\r\\")
 	if opener == '\n' && bytes.HasSuffix(rest, []byte("\n")) {
 		return Field // a string of its own, or a paragraph of its own
 	}
@@ -75,7 +88,7 @@ func placeOf(kind Kind, text []byte, start, end int) Place {
 	switch {
 	case bytes.HasSuffix(rest, []byte(":")) && opener == '\n' && words(lead) >= 2:
 		return setApart
-	case words(lead) >= 4 || opener != '\n' && words(lead) >= 2 && isLetter(lead[len(lead)-1]):
+	case words(lead) >= 4 || strings.IndexByte(quotes, opener) >= 0 && spaced && words(lead) > 0 && isLetter(lead[len(lead)-1]):
 		return Prose
 	}
 	return Field
