@@ -47,7 +47,7 @@ func defaultTuning() tuning {
 	return tuning{
 		texts: 8192, memory: 8 << 20, disk: 512 << 20,
 		dial: 5 * time.Second, answer: 70 * time.Second,
-		minBackoff: 100 * time.Millisecond, maxBackoff: 5 * time.Second,
+		minBackoff: 100 * time.Millisecond, maxBackoff: 3 * time.Second,
 	}
 }
 

@@ -49,6 +49,8 @@ func TestErrorsNameTheField(t *testing.T) {
 		{`{} {}`, "", "not valid JSON"},
 		{"{\n\"threshold\": 0.5,\n}", "", "line 2"},
 		{"{\n\n\"threshold\": 0,5}", "", "line 3"},
+		{`{"threshold": 0.5,}`, "", "no comma after"},
+		{"// stricter\n{}", "", "no comments"},
 		{`{"threshold": 1.5}`, "threshold", "from 0 to 1"},
 		{`{"threshold": "0.5"}`, "threshold", "without quotes"},
 		{`{"threshold": null}`, "threshold", "null"},
@@ -75,7 +77,7 @@ func TestErrorsNameTheField(t *testing.T) {
 	} {
 		_, err := load(c.data)
 		e, ok := errors.AsType[*Error](err)
-		if !ok || c.field != "" && e.Field != c.field || !strings.Contains(e.Error(), c.says) || e.InSpanish() == e.Error() && e.Field == "threshold" {
+		if !ok || c.field != "" && e.Field != c.field || !strings.Contains(e.Error(), c.says) || e.Spanish == "" {
 			t.Errorf("%.60s: got %v, want %q and %q", c.data, err, c.field, c.says)
 		}
 	}

@@ -119,6 +119,9 @@ func explain(data []byte, err error) *Error {
 		e := fault(fieldOf(s.JSONPointer), "not valid JSON in UTF-8: %v", "no es JSON válido en UTF-8: %v", s.Err)
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			e = fault(e.Field, "it is given twice", "aparece dos veces")
+		} else if s.ByteOffset < int64(len(data)) && strings.IndexByte(",/#", data[s.ByteOffset]) >= 0 {
+			e.Problem += " (JSON has no comments, and no comma after a last item)"
+			e.Spanish += " (JSON no admite comentarios ni coma tras el último elemento)"
 		}
 		e.Line = lineOf(data, s.ByteOffset)
 		return e
