@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"io"
+	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -53,47 +55,79 @@ func FuzzReader(f *testing.F) {
 	for i, seed := range frameSeeds {
 		f.Add([]byte(seed), uint8(i*7))
 	}
+	parser := newParser(f)
+	f.Fuzz(func(t *testing.T, data []byte, edge uint8) { checkReader(t, parser, data, edge) })
+}
+
+// TestReaderOnMutations grafts pieces of the seeds onto each other, which keeps
+// more of them JSON than changing bytes does.
+func TestReaderOnMutations(t *testing.T) {
+	parser, random := newParser(t), rand.New(rand.NewPCG(5, 6))
+	tokens := regexp.MustCompile(`"(\\.|[^"\\])*"|\{[^{}\[\]]*\}|\[[^{}\[\]]*\]|.`)
+	var (
+		seeds [][]string
+		pool  []string
+	)
+	for _, seed := range frameSeeds {
+		seeds = append(seeds, tokens.FindAllString(seed, -1))
+		pool = append(append(pool, seeds[len(seeds)-1]...), seed)
+	}
+	for i := range 20_000 {
+		line := slices.Clone(seeds[random.IntN(len(seeds))])
+		for range 1 + random.IntN(2) {
+			line[random.IntN(len(line))] = pool[random.IntN(len(pool))]
+		}
+		var edge uint8
+		if i%100 == 0 {
+			edge = uint8(random.Uint32()) | 7
+		}
+		checkReader(t, parser, []byte(strings.Join(line, "")), edge)
+	}
+}
+
+func newParser(tb testing.TB) *frame.Parser {
 	parser, err := frame.NewParser(frame.Markers{Open: "<a>", Close: "</a>", Secret: "0123456789abcdef", Defused: "----------------"})
 	if err != nil {
-		f.Fatal(err)
+		tb.Fatal(err)
 	}
-	padding := bytes.Repeat([]byte(" "), 320<<10)
-	f.Fuzz(func(t *testing.T, data []byte, edge uint8) {
-		data = bytes.TrimLeft(bytes.ReplaceAll(data, []byte("\n"), nil), "\uFEFF")
-		line := frame.LineOf(data)
-		if edge%8 == 7 {
-			// Spooled, with the edge of the reader's window somewhere in the line.
-			var spool frame.Spool
-			defer spool.Reset()
-			if _, err := io.Copy(&spool, io.MultiReader(bytes.NewReader(padding[edge/2:]), bytes.NewReader(data))); err != nil {
-				t.Fatal(err)
-			}
-			line = spool.Line()
+	return parser
+}
+
+func checkReader(t *testing.T, parser *frame.Parser, data []byte, edge uint8) {
+	data = bytes.TrimLeft(bytes.ReplaceAll(data, []byte("\n"), nil), "\uFEFF")
+	line := frame.LineOf(data)
+	if edge%8 == 7 {
+		// Spooled, with the edge of the reader's window somewhere in the line.
+		var spool frame.Spool
+		defer spool.Reset()
+		if _, err := spool.Write(append(bytes.Repeat([]byte(" "), 320<<10-int(edge/2)), data...)); err != nil {
+			t.Fatal(err)
 		}
-		var scanned strings.Builder
-		got, err := parser.Parse(line, &scanned)
-		want, isJSON := oracle(data)
-		if err != nil || got.IsJSON() != isJSON {
-			t.Fatalf("kind %d, error %v; jsontext says JSON is %v", got.Kind, err, isJSON)
+		line = spool.Line()
+	}
+	var scanned strings.Builder
+	got, err := parser.Parse(line, &scanned)
+	want, isJSON := oracle(data)
+	if err != nil || got.IsJSON() != isJSON {
+		t.Fatalf("kind %d, error %v; jsontext says JSON is %v", got.Kind, err, isJSON)
+	}
+	if !isJSON {
+		return
+	}
+	if text := strings.Join(want, "\n\n"); scanned.String() != text && scanned.String() != text+"\n\n" {
+		t.Fatalf("scanned %q, want %q", &scanned, want)
+	}
+	checkPlaces(t, parser, line, &got, want)
+	for _, warning := range []string{"", "careful"} {
+		var out bytes.Buffer
+		w := bufio.NewWriter(&out)
+		if err := parser.Splice(w, line, &got, warning, []byte("{}")); err != nil || w.Flush() != nil {
+			t.Fatal(err)
 		}
-		if !isJSON {
-			return
+		if !json.Valid(out.Bytes()) || bytes.IndexAny(out.Bytes(), "\r\n") != out.Len()-1 || !strings.Contains(out.String(), warning) {
+			t.Fatalf("not one line of JSON with its warning: %q", &out)
 		}
-		if text := strings.Join(want, "\n\n"); scanned.String() != text && scanned.String() != text+"\n\n" {
-			t.Fatalf("scanned %q, want %q", &scanned, want)
-		}
-		checkPlaces(t, parser, line, &got, want)
-		for _, warning := range []string{"", "careful"} {
-			var out bytes.Buffer
-			w := bufio.NewWriter(&out)
-			if err := parser.Splice(w, line, &got, warning, []byte("{}")); err != nil || w.Flush() != nil {
-				t.Fatal(err)
-			}
-			if !json.Valid(out.Bytes()) || bytes.IndexAny(out.Bytes(), "\r\n") != out.Len()-1 || !strings.Contains(out.String(), warning) {
-				t.Fatalf("not one line of JSON with its warning: %q", &out)
-			}
-		}
-	})
+	}
 }
 
 // checkPlaces locates each whole string, and all the media.
