@@ -22,12 +22,14 @@ func TestDiagnostics(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// These would not survive in a text file.
+	// These are too large for the archive, or would not survive in a text file.
 	files := append(archive.Files,
 		txtar.File{Name: "latin-1.yaml", Data: []byte("version: 1\nallow: [la b\xf3veda]\n")},
 		txtar.File{Name: "control.yaml", Data: []byte("version: 1\n\nallow: [\x1b[1m bold]\n")},
 		txtar.File{Name: "huge.yaml", Data: make([]byte, 4<<20+1)},
-		txtar.File{Name: "aliases.yaml", Data: []byte("allow: &a [" + strings.Repeat("a b, ", 1000) + "]\nrules: [{sequence: [" + strings.Repeat("*a, ", 1000) + "]}]")})
+		txtar.File{Name: "long-term.yaml", Data: []byte("rules: [{sequence: " + strings.Repeat("a", 1001) + "}]")},
+		txtar.File{Name: "choices.yaml", Data: []byte("rules: [{sequence: [[" + strings.Repeat(strings.Repeat("(a|b)", 10)+", ", 50) + "]]}]")},
+		txtar.File{Name: "aliases.yaml", Data: []byte("allow: &a [" + strings.Repeat("a b, ", 1000) + "]" + strings.Repeat("\n---\nallow: *a", 300))})
 	var got []byte
 	for _, f := range files {
 		_, err := matcher.Builtin().With(matcher.File{Name: f.Name, Data: f.Data})

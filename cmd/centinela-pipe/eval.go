@@ -67,7 +67,7 @@ func (c *evalCommand) Run(a *app) error {
 	if err := report.WriteHTML(&page, s.lang); err != nil {
 		return err
 	}
-	return os.WriteFile(c.HTML, page.Bytes(), 0o666) //nolint:gosec // a report to share; the umask decides
+	return os.WriteFile(c.HTML, page.Bytes(), 0o666)
 }
 
 func isRecordFile(name string) bool {

@@ -12,6 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 )
 
 // Version is the newest version of the format.
@@ -85,14 +87,18 @@ func Parse(name string, data []byte) (*File, error) {
 
 // parser keeps its first error, so that its methods need not return one.
 type parser struct {
-	name  string
-	file  File
-	texts int
-	err   error
+	name            string
+	file            File
+	texts, expanded int
+	err             error
 }
 
-// maxTexts bounds what aliases can expand to.
-const maxTexts = 200_000
+// These bound what aliases and choices can expand to.
+const (
+	maxTexts    = 200_000
+	maxTerms    = 50_000
+	maxTermSize = 1000
+)
 
 func (p *parser) fail(n *yaml.Node, format string, args ...any) {
 	if p.err == nil {
@@ -167,14 +173,25 @@ func (p *parser) list(n *yaml.Node) (texts []Text) {
 // terms reads a list of words and phrases to match.
 func (p *parser) terms(n *yaml.Node) []Text {
 	for _, item := range items(n) {
-		if p.err != nil {
-			break
-		}
-		if err := misleading(resolve(item)); err != nil {
-			p.fail(item, "cannot match %q: %w", resolve(item).Value, err)
+		if p.err == nil {
+			p.checkTerm(resolve(item))
 		}
 	}
 	return p.list(n)
+}
+
+func (p *parser) checkTerm(n *yaml.Node) {
+	if len(n.Value) > maxTermSize {
+		p.fail(n, "the term is longer than %d bytes; make it a list of alternatives", maxTermSize)
+		return
+	}
+	if err := misleading(n); err != nil {
+		p.fail(n, "cannot match %q: %w", n.Value, err)
+	}
+	texts, _ := lexicon.Expand(n.Value) // the compiler reports a faulty choice
+	if p.expanded += len(texts); p.expanded > maxTerms {
+		p.fail(n, "with their choices spelled out, the file's terms number more than %d; use more steps and fewer choices in each", maxTerms)
+	}
 }
 
 // sentence reads a summary, which is shown on one line.

@@ -215,9 +215,10 @@ func (p printer) row(number string, cells []cell) {
 	for len(cells) > 0 {
 		var run strings.Builder
 		style, mark := cells[0].style, " "
-		if style == styleRule {
+		switch style {
+		case styleRule:
 			mark = "^"
-		} else if style == stylePassage {
+		case stylePassage:
 			mark = "~"
 		}
 		for ; len(cells) > 0 && cells[0].style == style; cells = cells[1:] {
