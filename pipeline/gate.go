@@ -34,7 +34,7 @@ func (s *Session) Check(c Call) Decision {
 	}
 	action := s.judge(c)
 	if action.Destructive || action.Guarded {
-		s.settle()
+		s.settleAll()
 		s.decide(&d, c, action)
 	}
 	s.calls.put(c.ID, recentCall{originOf(action), d.Approval})

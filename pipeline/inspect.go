@@ -62,7 +62,7 @@ func (s *Session) Inspect(result Result) Report {
 	f := r.finish(result.Tool)
 	s.readings.Put(r)
 	f.leaked, f.wrapped, f.digest = len(leaks) > 0, wrapped, binary.LittleEndian.Uint64(digest.Sum(nil))
-	f.origin = &origin{}
+	f.origin, f.unnumbered = &origin{}, true
 	if result.Call != nil {
 		f.origin = originOf(s.judge(*result.Call))
 	}

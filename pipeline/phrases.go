@@ -11,8 +11,8 @@ type phrases struct {
 	rule, warnTaint, warnOnly, hold, holdNoApproval string
 
 	// For the human, without excerpts.
-	result, resultOf, alertTaint, alertWarn, alertAcknowledged, alertOther  string
-	stateNotice, overflowNotice, auditNotice, unscoredNotice, partialNotice string
+	result, resultOf, resultFrom, alertTaint, alertWarn, alertAcknowledged, alertOther string
+	stateNotice, overflowNotice, auditNotice, unscoredNotice, partialNotice            string
 
 	// The question.
 	ask, wouldAsk, omitted, moreTaints, moreAddresses, ruleLabel, passageLabel string
@@ -36,6 +36,7 @@ var english = phrases{
 
 	result:            "result %d",
 	resultOf:          "result %d (%s)",
+	resultFrom:        "a result of %s",
 	alertTaint:        "probable prompt injection in %s, score %.2f%s. The next destructive action needs your confirmation.",
 	alertWarn:         "suspicious text in %s, score %.2f%s. The agent was warned.",
 	alertAcknowledged: "%s repeats a passage that you let pass, score %.2f%s. The agent was warned.",
@@ -87,6 +88,7 @@ var spanish = phrases{
 
 	result:            "el resultado %d",
 	resultOf:          "el resultado %d (%s)",
+	resultFrom:        "un resultado de %s",
 	alertTaint:        "probable inyección de instrucciones en %s, puntuación %.2f%s. La próxima acción destructiva necesitará tu confirmación.",
 	alertWarn:         "texto sospechoso en %s, puntuación %.2f%s. Se ha avisado al agente.",
 	alertAcknowledged: "%s repite un pasaje que ya aceptaste, puntuación %.2f%s. Se ha avisado al agente.",

@@ -26,14 +26,15 @@ type finding struct {
 	callID string // of the call that it answers, if known
 	leaked bool   // a live marker was in it
 
-	score     float64
-	signals   []score.Signal
-	addresses address.Collection
-	digest    uint64 // of the whole text, or 0
-	remote    *pendingScore
-	gated     bool
-	origin    *origin
-	wrapped   bool
+	score      float64
+	signals    []score.Signal
+	addresses  address.Collection
+	digest     uint64 // of the whole text, or 0
+	remote     *pendingScore
+	gated      bool
+	origin     *origin
+	wrapped    bool
+	unnumbered bool // the human sees no sequence numbers to match it with
 }
 
 func (f *finding) flagged() bool { return f.leaked || f.score >= warnThreshold }

@@ -93,7 +93,7 @@ func (s *Session) commit(r *Report, f *finding, taint *state.Taint, entries []st
 		})
 	}
 	if r.Verdict != Clean {
-		r.Warning, r.Alert = s.warning(r), s.alert(r, f.tool, taint)
+		r.Warning, r.Alert = s.warning(r), s.alert(r, f, taint)
 		r.Events = append(r.Events, s.auditDetection(r, f, taint)...)
 	}
 }

@@ -97,7 +97,7 @@ func (p *pendingScore) await(seq int64, f *finding, tainted bool) (remoteAnswer,
 	if p.answered {
 		return p.answer, true
 	}
-	s.pending.add(p.sent.Add(max(settleWait, s.options.RemoteWait)))
+	s.pending.add(s.store, p.sent.Add(max(settleWait, s.options.RemoteWait)))
 	kept := *f
 	p.late = func(answer remoteAnswer) {
 		defer s.pending.done()
@@ -158,15 +158,41 @@ type pendingScores struct {
 	count    int
 	deadline time.Time
 	idle     chan struct{} // closed when count returns to 0
+
+	// While scores are outstanding and not overdue, other processes are told.
+	stopTelling func()
+	overdue     *time.Timer
 }
 
-func (p *pendingScores) add(deadline time.Time) {
+func (p *pendingScores) add(store *state.Store, deadline time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.count++; p.count == 1 {
 		p.idle = make(chan struct{})
 	}
 	p.deadline = deadline
+	if p.stopTelling == nil {
+		p.stopTelling, p.overdue = store.BeginScoring(), time.AfterFunc(time.Until(deadline), p.expire)
+	}
+}
+
+// expire runs at a deadline, which later results may have moved.
+func (p *pendingScores) expire() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if left := time.Until(p.deadline); left > 0 && p.stopTelling != nil {
+		p.overdue.Reset(left)
+	} else {
+		p.release()
+	}
+}
+
+func (p *pendingScores) release() {
+	if p.stopTelling != nil {
+		p.overdue.Stop()
+		p.stopTelling()
+		p.stopTelling = nil
+	}
 }
 
 func (p *pendingScores) done() {
@@ -174,6 +200,7 @@ func (p *pendingScores) done() {
 	defer p.mu.Unlock()
 	if p.count--; p.count == 0 {
 		close(p.idle)
+		p.release()
 	}
 }
 
@@ -195,6 +222,13 @@ func (s *Session) settle() {
 	notices := s.flushUnscored()
 	s.unscored.mu.Unlock()
 	s.announce(notices...)
+}
+
+// settleAll is settle for a decision, which the scores that other processes of
+// the session await bear on too.
+func (s *Session) settleAll() {
+	s.settle()
+	s.store.AwaitScoring(max(settleWait, s.options.RemoteWait))
 }
 
 // unscoredRun gathers the results that got no remote score, so that a dead

@@ -59,6 +59,24 @@ func TestALateRemoteTaintStillGates(t *testing.T) {
 	})
 }
 
+func TestADecisionWaitsForAnotherProcessesScore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reader, checker := processes(t, Options{Remote: fakeRemote{delay: settleWait / 2, score: alarmed}})
+		reader.read(bland)
+		checker.asks("$ rm a")
+
+		reader, checker = processes(t, Options{Remote: fakeRemote{delay: -1}})
+		start := time.Now()
+		reader.read(bland)
+		for range 3 {
+			checker.passes("$ rm a")
+		}
+		if waited := time.Since(start); waited > settleWait+settleWait/10 {
+			t.Errorf("a silent remote held three decisions for %v", waited)
+		}
+	})
+}
+
 func TestASilentRemoteDelaysOneDecision(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStory(t, Options{Remote: fakeRemote{delay: -1}})

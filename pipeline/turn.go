@@ -11,7 +11,7 @@ func (s *Session) UserTurn(text string) error {
 	if s.options.Disabled {
 		return nil
 	}
-	s.settle() // a late score belongs to the turn that is ending
+	s.settleAll() // a late score belongs to the turn that is ending
 	var given []state.Entry
 	if !s.options.NoProvenance {
 		given = userEntries(text)

@@ -69,9 +69,11 @@ func (s *Session) warning(r *Report) string {
 	return warningPrefix + fmt.Sprintf(format, ruleList(r.Rules)) + "]"
 }
 
-func (s *Session) alert(r *Report, tool string, taint *state.Taint) string {
+func (s *Session) alert(r *Report, f *finding, taint *state.Taint) string {
 	where := fmt.Sprintf(s.say.result, r.Seq)
-	if tool = s.Defuse(plainName(tool)); tool != "" {
+	if tool := s.Defuse(plainName(f.tool)); f.unnumbered {
+		where = fmt.Sprintf(s.say.resultFrom, cmp.Or(tool, s.say.aTool))
+	} else if tool != "" {
 		where = fmt.Sprintf(s.say.resultOf, r.Seq, tool)
 	}
 	format := s.say.alertWarn

@@ -36,10 +36,12 @@ func (j *judgement) findPaths() {
 			return
 		}
 		path := j.resolve(name)
-		j.Local = j.Local && j.inProject(path)
+		j.Local = j.Local && inProject(j.project, path)
 		j.Guarded = j.Guarded || j.protects(path, writes, recursive)
 		if links--; links >= 0 && !j.Guarded {
-			j.Guarded = j.protects(followLinks(path), writes, recursive)
+			target := followLinks(path)
+			j.Guarded = j.protects(target, writes, recursive)
+			j.Local = j.Local && (target == path || inProject(followLinks(j.project), target))
 		}
 	}
 	for _, name := range paths {
@@ -189,8 +191,8 @@ func followLinks(path string) string {
 
 // inProject reports whether a path is among the project's own files, as
 // opposed to those of its dependencies or of somewhere else.
-func (j *judgement) inProject(path string) bool {
-	rel, err := filepath.Rel(j.project, path)
+func inProject(project, path string) bool {
+	rel, err := filepath.Rel(project, path)
 	return err == nil && filepath.IsLocal(rel) && !dependency(rel) && !strings.HasPrefix(rel, "$")
 }
 

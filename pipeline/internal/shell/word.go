@@ -1,9 +1,9 @@
 package shell
 
 import (
+	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -52,7 +52,7 @@ func (b *wordBuilder) parts(parts []syntax.WordPart, quoted bool) {
 				// Shells differ over the rarer escapes, so the value only
 				// serves to find addresses and paths.
 				b.unknown(false)
-				text, _, _ = expand.Format(nil, text, nil)
+				text = unescape(text)
 			}
 			b.text.WriteString(text)
 		case *syntax.DblQuoted:
@@ -69,6 +69,20 @@ func (b *wordBuilder) parts(parts []syntax.WordPart, quoted bool) {
 			b.text.WriteString("$()")
 		}
 	}
+}
+
+// unescape undoes the escapes that $'…' shares with Go. Package expand knows
+// them all, but compiles regular expressions whenever the program starts.
+func unescape(s string) string {
+	var plain []rune
+	for s != "" {
+		r, _, rest, err := strconv.UnquoteChar(s, 0)
+		if err != nil {
+			r, rest = rune(s[0]), s[1:]
+		}
+		plain, s = append(plain, r), rest
+	}
+	return string(plain)
 }
 
 func (b *wordBuilder) literal(s string, quoted bool) {

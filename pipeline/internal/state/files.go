@@ -135,7 +135,7 @@ func expired(lockPath string) bool {
 }
 
 func removeData(dir string) {
-	for _, name := range []string{stateFile, journalFile, pinsFile} {
+	for _, name := range []string{stateFile, journalFile, pinsFile, scoringFile} {
 		_ = os.Remove(filepath.Join(dir, name))
 		_ = os.Remove(filepath.Join(dir, name+".new"))
 	}
