@@ -25,8 +25,19 @@ centinela-pipe hook claude < event.json
 # In a repository that you do not trust, wrap its own files too.
 centinela-pipe hook claude --wrap all < event.json`,
 		grammar:          func() any { return new(hookCommand) },
+		shortcut:         plainHook,
 		neverUsageStatus: true,
 	})
+}
+
+// plainHook is the command as install registers it: a host, and no flags.
+func plainHook(args []string) runner {
+	if len(args) != 1 || hook.Named(args[0]) == nil {
+		return nil
+	}
+	c := &hookCommand{hostArgument: hostArgument{args[0]}}
+	c.Engine = "words"
+	return c
 }
 
 // hookHeapLimit is the heap from which a hook starts to collect garbage.

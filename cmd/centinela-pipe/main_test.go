@@ -4,10 +4,12 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/kong"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -61,6 +63,21 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 		if status := a.run([]string{name, "--help"}); status != statusOK || !strings.Contains(out.String(), "Examples:") {
 			t.Errorf("%s --help: status %d, output:\n%s%s", name, status, &out, &errs)
 		}
+	}
+}
+
+func TestHookShortcutGivesWhatParsingGives(t *testing.T) {
+	for _, host := range []string{"claude", "gemini", "codex"} {
+		var parsed hookCommand
+		if _, err := kong.Must(&parsed).Parse([]string{host}); err != nil {
+			t.Fatal(err)
+		}
+		if got := plainHook([]string{host}); !reflect.DeepEqual(got, &parsed) {
+			t.Errorf("got %+v, want %+v", got, &parsed)
+		}
+	}
+	if plainHook([]string{"--help"}) != nil || plainHook([]string{"claude", "--observe"}) != nil {
+		t.Error("a flag took the shortcut")
 	}
 }
 

@@ -24,10 +24,15 @@ type command struct {
 	// grammar returns a pointer to a new kong grammar. It, or each of its
 	// subcommands, has a method Run(*app) error.
 	grammar func() any
+	// shortcut, if set, may return what parsing args would have given, to save
+	// the millisecond that building the grammar takes. It returns nil otherwise.
+	shortcut func(args []string) runner
 	// neverUsageStatus turns statusUsage into statusFailure, for commands whose
 	// caller gives status 2 another meaning.
 	neverUsageStatus bool
 }
+
+type runner interface{ Run(*app) error }
 
 var commands = map[string]*command{}
 
@@ -145,6 +150,11 @@ func (c *command) parser(stdout io.Writer) (*kong.Kong, error) {
 }
 
 func (c *command) execute(a *app, args []string) error {
+	if c.shortcut != nil {
+		if r := c.shortcut(args); r != nil {
+			return r.Run(a)
+		}
+	}
 	parser, err := c.parser(a.stdout)
 	if err != nil {
 		return err
