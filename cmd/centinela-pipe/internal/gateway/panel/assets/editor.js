@@ -15,6 +15,8 @@ let unparsed = false;
 let rules = [];
 /** The version that the history and the rules were last read at. */
 let listed = 0;
+/** @type {any} The newest version known, which may be newer than saved. */
+let newest = null;
 let busy = false;
 let hideLater = 0;
 
@@ -78,8 +80,27 @@ async function act(action) {
   }
 }
 
+/** Reads the history and the rules, and returns whether the rules have changed. */
+async function readLists(redraw = false) {
+  const [{ history }, latestRules] = await Promise.all([request("GET", "v1/guard_config/history"), request("GET", "admin/api/rules")]);
+  const version = history[0]?.config.version ?? 0;
+  // Drawing it again for nothing could swallow a click.
+  if (version <= listed && !redraw) return false;
+  const changed = JSON.stringify(rules) !== JSON.stringify(latestRules);
+  [rules, listed] = [latestRules, version];
+  showHistory(history);
+  return changed;
+}
+
+/** Makes a new version and lists it at once, so that Restore starts from it. */
+async function change(method, path, body) {
+  newest = await request(method, path, body);
+  await readLists().catch(() => {}); // follow tries again
+  return newest;
+}
+
 const rollBack = (to, version) => act(async () => {
-  const config = await request("POST", "v1/guard_config/rollback", { to, version });
+  const config = await change("POST", "v1/guard_config/rollback", { to, version });
   startFrom(config, changes(saved, draft));
   say(t("restored", to, config.version));
 });
@@ -105,14 +126,17 @@ function showHistory(history) {
  */
 export async function follow(version, redraw) {
   if (busy || (version === listed && !redraw)) return;
-  const [config, latestRules] = await Promise.all([request("GET", "v1/guard_config"), request("GET", "admin/api/rules")]);
-  const rulesChanged = JSON.stringify(rules) !== JSON.stringify(latestRules);
-  rules = latestRules;
-  if (!isDirty() && config.version > (saved?.version ?? 0)) startFrom(config);
-  else if (redraw && !unparsed) showDraft();
-  else if (rulesChanged) showForm(draft, rules, edited);
-  showHistory((await request("GET", "v1/guard_config/history")).history);
-  listed = version;
+  const config = await request("GET", "v1/guard_config");
+  if (config.version > (newest?.version ?? 0)) newest = config;
+  let rulesChanged = false;
+  try {
+    rulesChanged = await readLists(redraw);
+  } finally {
+    // The settings are shown even while the store, and so the history, is away.
+    if (!isDirty() && newest.version > (saved?.version ?? 0)) startFrom(newest);
+    else if (redraw && !unparsed) showDraft();
+    else if (rulesChanged) showForm(draft, rules, edited);
+  }
 }
 
 $("slider").addEventListener("input", () => {
@@ -144,12 +168,9 @@ tabs($("views"), (view) => {
 });
 
 $("save").addEventListener("click", () => act(async () => {
-  startFrom(await request("PUT", "v1/guard_config", draftText()));
+  startFrom(await change("PUT", "v1/guard_config", draftText()));
   say(t("saved", saved.version));
 }));
-$("discard").addEventListener("click", () => {
-  startFrom(saved);
-  listed = 0;
-});
+$("discard").addEventListener("click", () => startFrom(newest.version > saved.version ? newest : saved));
 $("rebase").addEventListener("click", () => act(async () => startFrom(await request("GET", "v1/guard_config"), changes(saved, draft))));
 addEventListener("beforeunload", (event) => isDirty() && event.preventDefault());
