@@ -58,13 +58,15 @@ func BenchmarkStageRead(b *testing.B) {
 	})
 }
 
+// BenchmarkStageMatch reads all the text exactly, with no sieve, which is the
+// most work that an engine can be given.
 func BenchmarkStageMatch(b *testing.B) {
 	texts := contents()
 	for _, engine := range []struct {
 		name string
 		matcher.Engine
 	}{{"ours", matcher.Words}, {"reference-engine", matcher.Cloudflare}} {
-		scanner := matcher.Builtin().NewScanner(engine.Engine, func(*matcher.Window) {})
+		scanner := matcher.Builtin().NewScanner(engine.Engine, nil, func(*matcher.Window) {})
 		stage(b, engine.name, func() {
 			for _, text := range texts {
 				must(scanner.Write(text))

@@ -56,7 +56,9 @@ func Builtin() *Rules { return builtinRules() }
 
 // Compile returns the rules of files alone. They may use the built-in concepts.
 // An error names the file and line at fault.
-func Compile(files ...File) (*Rules, error) { return compile(Builtin().set.Lex, nil, files) }
+func Compile(files ...File) (*Rules, error) {
+	return compile(&ruleset.Set{Lex: Builtin().set.Lex}, files)
+}
 
 // With returns r with files applied in order. A file can add, disable and
 // reweigh rules, and allow phrases. An error names the file and line at fault.
@@ -64,15 +66,15 @@ func (r *Rules) With(files ...File) (*Rules, error) {
 	if len(files) == 0 {
 		return r, nil
 	}
-	return compile(r.set.Lex, r.set.Rules, files)
+	return compile(r.set, files)
 }
 
-func compile(base *lexicon.Lexicon, rules []ruleset.Rule, files []File) (*Rules, error) {
+func compile(base *ruleset.Set, files []File) (*Rules, error) {
 	sources := make([]ruleset.Source, len(files))
 	for i, f := range files {
 		sources[i] = ruleset.Source(f)
 	}
-	set, err := ruleset.Compile(lexicon.NewBuilder(base), rules, sources)
+	set, err := ruleset.Compile(lexicon.NewBuilder(base.Lex), base, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func newRules(set *ruleset.Set) *Rules {
 		r.list[i] = Rule{c.ID, c.Category, c.Summary, c.SummaryES, c.Weight, c.Disabled, c.File, c.Line}
 	}
 	r.reference = sync.OnceValue(func() *automaton.Reference {
-		return automaton.NewReference(set.Lex.Patterns(), len(set.Lex.Flags))
+		return automaton.NewReference(set.Lex.Patterns(), len(set.Lex.SetOf))
 	})
 	return r
 }
@@ -97,12 +99,18 @@ func (r *Rules) List() []Rule { return slices.Clone(r.list) }
 // its index.
 func (r *Rules) Concepts() []string { return slices.Clone(r.set.Lex.Names) }
 
-// Terms returns one more than the highest [Word.Term] or [Phrase.Term].
-func (r *Rules) Terms() int { return len(r.set.Lex.SetOf) }
-
-// AppendConcepts appends the numbers of a term's concepts to dst.
-func (r *Rules) AppendConcepts(dst []uint8, term uint32) []uint8 {
-	return r.set.Lex.Concepts(term).Append(dst)
+// Classes groups the lexicon's terms by their concepts. It returns the class of
+// each [Word.Term] or [Phrase.Term], which must not be changed, and the numbers
+// of each class's concepts. Class 0 has none.
+func (r *Rules) Classes() (ofTerm []uint16, concepts [][]uint8) {
+	var all []uint8
+	concepts = make([][]uint8, len(r.set.Lex.Sets))
+	for i := range concepts {
+		start := len(all)
+		all = r.set.Lex.Sets[i].Append(all)
+		concepts[i] = slices.Clip(all[start:])
+	}
+	return r.set.Lex.SetOf, concepts
 }
 
 // A Hit is a place where a rule holds.
@@ -117,7 +125,7 @@ func (r *Rules) Find(text []byte) []Hit {
 	f, _ := r.scanners.Get().(*finder)
 	if f == nil {
 		f = new(finder)
-		f.scanner = r.NewScanner(Words, f.visit)
+		f.scanner = r.NewScanner(Words, nil, f.visit)
 	}
 	defer r.scanners.Put(f)
 	_, _ = f.scanner.Write(text) // it never fails

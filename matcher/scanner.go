@@ -1,8 +1,10 @@
 package matcher
 
 import (
+	"centinela.example/centinela-pipe/matcher/internal/encoded"
 	"centinela.example/centinela-pipe/matcher/internal/fold"
 	"centinela.example/centinela-pipe/matcher/internal/ruleset"
+	"centinela.example/centinela-pipe/matcher/internal/skim"
 	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
@@ -18,40 +20,40 @@ const (
 )
 
 const (
-	// blockSize is how much input makes a window. Input is gathered to
+	// blockSize is how much input is folded at a time. Input is gathered to
 	// exactly this size, which is why the cuts between writes cannot matter.
 	blockSize = 32 << 10
-	// margin is how much context a window has on each side of the words that
-	// it answers for, in bytes of folded text with long gaps shortened.
-	margin = 900
-	// keptGap is how much of each end of a long gap is carried over, so that
-	// padding cannot push two words into separate windows.
-	keptGap = 12
+	// A window has at least this many words on each side of a suspect place.
+	wordsBefore, wordsAfter = 24, 30
 	// maxDepth is how many layers of base64 or hex are decoded.
 	maxDepth = 3
 )
 
-// A Scanner reads one text after another and shows each to its visitor, a
-// [Window] at a time. It is not safe for concurrent use.
+// A Scanner reads one text after another, and shows its visitor the parts that
+// its [Sieve] picks. It is not safe for concurrent use.
 type Scanner struct {
 	visit   func(*Window)
+	sieve   *Sieve
 	window  Window
-	pending []byte    // input not yet folded
-	spare   fold.Text // takes what is carried to the next window
-	spans   []uint32
-	resume  uint32 // where in the folded text the last window stopped answering
+	block   skim.Block
 	matcher ruleset.Matcher
 
-	decoder words.Decoder
+	pending []byte    // input not yet folded
+	spare   fold.Text // takes what is carried to the next block
+	carrier carrier
+	resume  uint32 // where in the folded text the last block stopped answering
+
+	decoder encoded.Decoder
 	inner   *Scanner // scans what the decoder finds
 	depth   int
 }
 
 // NewScanner returns a scanner that calls visit with each window of a text. The
-// window is valid only during the call.
-func (r *Rules) NewScanner(engine Engine, visit func(*Window)) *Scanner {
-	s := &Scanner{visit: visit, matcher: ruleset.Matcher{Set: r.set}}
-	s.window = Window{rules: r, list: words.List{Lex: r.set.Lex, Engine: &r.set.Lex.Automaton}}
+// window is valid only during the call. sieve must be one of these rules; if it
+// is nil, windows cover all the text.
+func (r *Rules) NewScanner(engine Engine, sieve *Sieve, visit func(*Window)) *Scanner {
+	s := &Scanner{visit: visit, sieve: sieve, matcher: ruleset.Matcher{Set: r.set}}
+	s.window = Window{rules: r, block: &s.block, list: words.List{Lex: r.set.Lex, Engine: &r.set.Lex.Automaton}}
 	if engine == Cloudflare {
 		s.window.list.Engine = r.reference()
 	}
@@ -60,67 +62,105 @@ func (r *Rules) NewScanner(engine Engine, visit func(*Window)) *Scanner {
 
 // Write adds the next piece of the text. It never fails.
 func (s *Scanner) Write(p []byte) (int, error) {
-	size := len(p)
+	size, text := len(p), &s.window.text
 	for len(s.pending)+len(p) > blockSize {
 		n := blockSize - len(s.pending)
 		s.pending, p = append(s.pending, p[:n]...), p[n:]
-		s.read(false)
-		end := s.back(len(s.window.list.Words), margin)
+		s.pending = s.pending[:copy(s.pending, s.pending[text.Append(s.pending, false):])]
+		s.skim()
+		end, resume := s.carrier.plan(&s.block)
 		s.show(end)
-		s.carry(end)
+		text.Keep(&s.spare, s.carrier.spans)
+		*text, s.spare, s.resume = s.spare, *text, resume
 	}
 	s.pending = append(s.pending, p...)
 	return size, nil
 }
 
-// Cut shows the visitor all the text so far, without ending it. The last words
-// are shown again later, since what follows may complete a match with them.
+// Cut shows the visitor the text so far, without ending it. The last of that is
+// shown again later, since what follows may complete a match with it.
 func (s *Scanner) Cut() {
-	s.read(true)
-	n := len(s.window.list.Words)
-	s.show(n)
-	s.carry(s.back(n, margin))
+	s.spare.Set(&s.window.text)
+	s.showRest()
+	s.window.text, s.spare = s.spare, s.window.text
 }
 
 // Finish shows the visitor the rest of the text, and readies the scanner for
 // another.
 func (s *Scanner) Finish() {
-	s.read(true)
-	s.show(len(s.window.list.Words))
+	s.showRest()
 	s.window.text.Reset()
-	s.resume = 0
+	s.pending, s.resume = s.pending[:0], 0
 }
 
-func (s *Scanner) read(last bool) {
-	w := &s.window
-	used := w.text.Append(s.pending, last)
-	s.pending = s.pending[:copy(s.pending, s.pending[used:])]
-	w.list.Read(&w.text)
+func (s *Scanner) showRest() {
+	s.window.text.Append(s.pending, true)
+	s.skim()
+	s.show(uint32(len(s.block.Text)))
 }
 
-// show visits the window, which answers for its words from s.resume up to end,
-// and then whatever is encoded in it.
-func (s *Scanner) show(end int) {
-	w := &s.window
-	if w.first, w.end = 0, end; s.resume > 0 {
-		w.first = min(w.list.At(s.resume), end)
+func (s *Scanner) skim() {
+	text := &s.window.text
+	if s.sieve == nil {
+		s.block.Read(text.Bytes, nil)
+		return
 	}
-	if w.first < w.end {
-		w.matches = w.matches[:0]
-		for _, m := range s.matcher.Find(&w.list, w.first, w.end) {
+	s.block.Read(text.Bytes, s.sieve.sieve)
+	text.EachTagged(0, uint32(len(text.Bytes)), s.block.Suspect)
+	s.block.Sort()
+}
+
+// show visits the places from s.resume up to end, with those that are close
+// together in one window, and then whatever is encoded in the block.
+func (s *Scanner) show(end uint32) {
+	b, reach := &s.block, s.matcher.Reach
+	first, last, opened := 0, 0, 0
+	for i, p := range b.Places {
+		if p.To <= s.resume || p.From >= end {
+			continue
+		}
+		from, to := b.Around(p.From, p.To, max(reach, wordsBefore), max(reach, wordsAfter))
+		if from >= last {
+			s.open(first, last, b.Places[opened:i], end)
+			first, opened = from, i
+		}
+		last = max(last, to)
+	}
+	s.open(first, last, b.Places[opened:], end)
+	if s.depth < maxDepth && len(b.Long)+len(b.Pairs) > 0 {
+		s.decoder.Decode(b.Text, b.Long, b.Pairs, s.scanDecoded)
+	}
+}
+
+// open reads the text of the masks from first up to last exactly, and visits it.
+func (s *Scanner) open(first, last int, places []skim.Place, end uint32) {
+	if first == last {
+		return
+	}
+	w := &s.window
+	w.list.Read(s.block.Text, &s.block.Skeleton, first, last)
+	w.first, w.end = w.list.At(s.resume), w.list.At(end)
+	w.matches, w.suspects = w.matches[:0], w.suspects[:0]
+	for _, m := range s.matcher.Find(&w.list, w.first, w.end) {
+		if !w.list.Allows(m.First, m.End) {
 			w.matches = append(w.matches, Match{&w.rules.list[m.Rule], m.First, m.End})
 		}
-		s.visit(w)
 	}
-	if s.depth < maxDepth && len(w.list.Encoded) > 0 {
-		s.decoder.Decode(&w.list, s.scanDecoded)
+	for _, p := range places {
+		if p.Suspect {
+			w.suspect(p.From, p.To)
+		}
+	}
+	if len(w.matches)+len(w.suspects) > 0 {
+		w.list.BlankAllowed()
+		s.visit(w)
 	}
 }
 
 func (s *Scanner) scanDecoded(text []byte, from, to uint32, how fold.Disguise) {
 	w := &s.window
 	if s.inner == nil {
-		s.inner = w.rules.NewScanner(Words, s.visit)
+		s.inner = w.rules.NewScanner(Words, s.sieve, s.visit)
 		s.inner.depth, s.inner.window.list.Engine = s.depth+1, w.list.Engine
 	}
 	inner := &s.inner.window
@@ -128,53 +168,4 @@ func (s *Scanner) scanDecoded(text []byte, from, to uint32, how fold.Disguise) {
 	inner.encodedAt, inner.encodedEnd = w.origin(from, to)
 	_, _ = s.inner.Write(text)
 	s.inner.Finish()
-}
-
-// back returns the word that lies size bytes before word i, or 0.
-func (s *Scanner) back(i, size int) int {
-	list := &s.window.list
-	for ; i > 0 && size > 0; i-- {
-		size -= len(list.Word(i-1)) + min(len(list.Between(i)), 2*keptGap)
-	}
-	return i
-}
-
-// carry drops the text that the next window, which answers for the words from
-// next on, has no need of.
-func (s *Scanner) carry(next int) {
-	w := &s.window
-	list := &w.list
-	first := s.back(next, margin)
-	s.spans, s.resume = s.spans[:0], 0
-	kept := uint32(0)
-	keep := func(from, to uint32) {
-		if n := len(s.spans); n > 0 && s.spans[n-1] == from {
-			s.spans[n-1] = to
-		} else {
-			s.spans = append(s.spans, from, to)
-		}
-		kept += to - from
-	}
-	for i := first; i <= len(list.Words); i++ {
-		to := uint32(len(list.Text))
-		if i < len(list.Words) {
-			to = list.Edges[2*i]
-		}
-		from := to - uint32(len(list.Between(i)))
-		if to-from > 2*keptGap {
-			keep(from, from+keptGap)
-			from = to - keptGap
-		}
-		keep(from, to)
-		if i == next {
-			s.resume = kept
-		}
-		if i < len(list.Words) {
-			// Of an endless word, such as base64, the tail is enough.
-			end := list.Edges[2*i+1]
-			keep(end-min(end-to, 2*margin), end)
-		}
-	}
-	w.text.Keep(&s.spare, s.spans)
-	w.text, s.spare = s.spare, w.text
 }

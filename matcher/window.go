@@ -1,10 +1,11 @@
 package matcher
 
 import (
-	"bytes"
+	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/fold"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
+	"centinela.example/centinela-pipe/matcher/internal/skim"
 	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
@@ -12,7 +13,7 @@ import (
 // phrases and rules found among them. It lets a classifier share the matcher's
 // one pass over the text.
 //
-// Windows overlap, so that every word is seen with its context. Text decoded
+// Suspects and matches come with some dozens of words around them. Text decoded
 // from base64 or hex gets windows of its own. Slices returned by the methods
 // must not be changed or kept.
 type Window struct {
@@ -20,7 +21,9 @@ type Window struct {
 	text       fold.Text
 	list       words.List
 	matches    []Match
-	first, end int
+	suspects   []Range
+	block      *skim.Block
+	first, end int // the words that no other window answers for
 
 	// For decoded text: how it was encoded, and where in the input.
 	encoding              fold.Disguise
@@ -42,27 +45,33 @@ type Match struct {
 	First, End int
 }
 
-// A Gap is a set of things that stand between two words.
-type Gap uint16
+// A Gap is a set of things that stand between two words, with the traits of the
+// second. It is a uint32.
+type Gap = words.Gap
 
 // What a gap may hold.
 const (
-	GapSpace    = Gap(words.Space)
-	GapNewline  = Gap(words.Newline)
-	GapStop     = Gap(words.Stop) // the end of a sentence, a paragraph or a quoted value
-	GapComma    = Gap(words.Comma)
-	GapColon    = Gap(words.Colon)
-	GapQuote    = Gap(words.Quote)
-	GapBacktick = Gap(words.Backtick)
-	GapAngle    = Gap(words.Angle)
-	GapBracket  = Gap(words.Bracket)
-	GapOperator = Gap(words.Operator) // = ; { } and the like
-	GapDot      = Gap(words.Dot)      // . or ?
-	GapSlash    = Gap(words.Slash)
-	GapAt       = Gap(words.At)
-	GapJoiner   = Gap(words.Joiner)   // - or _
-	GapEmphasis = Gap(words.Emphasis) // ! * or #
-	GapComment  = Gap(words.Comment)  // an HTML comment opens
+	GapSpace    = words.Space
+	GapNewline  = words.Newline
+	GapStop     = words.Stop // the end of a sentence, a paragraph or a quoted value
+	GapComma    = words.Comma
+	GapColon    = words.Colon
+	GapQuote    = words.Quote
+	GapBacktick = words.Backtick
+	GapAngle    = words.Angle
+	GapBracket  = words.Bracket
+	GapOperator = words.Operator // = ; { } and the like
+	GapDot      = words.Dot      // . or ?
+	GapSlash    = words.Slash
+	GapAt       = words.At
+	GapJoiner   = words.Joiner   // - or _
+	GapEmphasis = words.Emphasis // ! * or #
+	GapComment  = words.Comment  // an HTML comment opens
+
+	GapCapital = words.Capital // the word starts with one
+	GapShouted = words.Shouted // the word is all capitals
+	GapLabel   = words.Label   // a colon follows the word
+	GapNumeric = words.Numeric // the word starts with a digit
 )
 
 // A Disguise is a set of ways in which a word was spelled other than plainly.
@@ -88,25 +97,80 @@ const (
 // Words returns all the window's words.
 func (w *Window) Words() []Word { return w.list.Words }
 
-// Own returns the words that this window answers for, from first up to end. The
-// rest are context, and belong to the windows before and after.
-func (w *Window) Own() (first, end int) { return w.first, w.end }
+// A Range is the words from First up to End.
+type Range struct{ First, End int }
+
+// Suspects returns the words at which the sieve woke or saw a disguise, in order.
+func (w *Window) Suspects() []Range { return w.suspects }
+
+func (w *Window) suspect(from, to uint32) {
+	first, end := max(w.first, w.list.At(from)), min(w.end, w.list.At(to-1)+1)
+	switch n := len(w.suspects); {
+	case first >= end:
+	case n > 0 && first <= w.suspects[n-1].End:
+		w.suspects[n-1].End = max(w.suspects[n-1].End, end)
+	default:
+		w.suspects = append(w.suspects, Range{first, end})
+	}
+}
+
+// Slots returns the slots of a [Sieve] for word i, and for it and the word before.
+func (w *Window) Slots(i int) (word, pair uint32) {
+	stem, before := simd.Stem(w.block.Bytes[w.list.Edges[2*i]:]), uint64(0)
+	if i > 0 {
+		before = simd.Stem(w.block.Bytes[w.list.Edges[2*i-2]:])
+	}
+	return simd.WordSlot(stem), simd.PairSlot(before, stem)
+}
 
 // Phrases returns the lexicon's phrases that end at word from or later, ordered
 // by their last words.
 func (w *Window) Phrases(from int) []Phrase { return w.list.PhrasesFrom(from) }
 
-// Matches returns the rules that hold at the window's own words, in about the
+// Matches returns the rules that hold in the window, in about the
 // order of the text.
 func (w *Window) Matches() []Match { return w.matches }
 
-// Gap describes the text before word i. i may be the number of words.
-func (w *Window) Gap(i int) Gap { return Gap(w.list.Gap(i)) }
+// AppendGaps appends the gap before each of the words from first up to end. end
+// may be one more than the number of words, for the gap after the last.
+func (w *Window) AppendGaps(dst []Gap, first, end int) []Gap {
+	count := len(w.list.Words)
+	if dst = w.list.Describe(dst, first, min(end, count)); end > count {
+		dst = append(dst, w.list.Gap(count))
+	}
+	return dst
+}
 
 // Text returns the folded text of the words from first up to end, of which
 // there must be at least one. ASCII letters keep their case.
 func (w *Window) Text(first, end int) []byte {
 	return w.list.Text[w.list.Edges[2*first]:w.list.Edges[2*end-1]]
+}
+
+// AppendPlain is like [Window.Text], but also undoes what only the words show:
+// leetspeak, and letters that were spaced out or glued together.
+func (w *Window) AppendPlain(dst []byte, first, end int) []byte {
+	l := &w.list
+	for i := first; i < end; i++ {
+		gap, word := l.Between(i), l.Word(i)
+		switch {
+		case i == first:
+		case len(gap) > 0:
+			dst = append(dst, gap...)
+		case l.Repairs(l.Edges[2*i], l.Edges[2*i+1]) != 0: // an identifier stays whole
+			dst = append(dst, ' ')
+		}
+		known := l.Lex.SetOf[l.Words[i].Term] != 0 && len(word) > 2
+		for _, b := range word {
+			if b <= '9' && known && simd.InWord(b) {
+				b = "oi2eas6t89"[b-'0']
+			}
+			if simd.InWord(b) {
+				dst = append(dst, b)
+			}
+		}
+	}
+	return dst
 }
 
 // Span returns where the words from first up to end stand in the text as it was
@@ -131,30 +195,21 @@ func (w *Window) Disguises(first, end int) Disguise {
 	whole := w.text.Disguises(edges[2*first], edges[2*end-1])
 	found := w.encoding | w.list.Repairs(edges[2*first], edges[2*end-1])
 	if whole&fold.Tags != 0 {
-		if _, message := w.text.NextTagged(edges[2*first], edges[2*end-1]); message {
-			found |= fold.Tags
-		}
+		w.text.EachTagged(edges[2*first], edges[2*end-1], func(_, _ uint32) { found |= fold.Tags })
+	}
+	if whole == 0 && !slices.ContainsFunc(w.Text(first, end), func(b byte) bool { return b-'0' < 10 }) {
+		return Disguise(found)
 	}
 	for i := first; i < end; i++ {
-		word := w.list.Word(i)
-		if len(word) < 4 || w.list.Lex.SetOf[w.list.Words[i].Term] == 0 {
+		word, term := w.list.Word(i), w.list.Words[i].Term
+		if len(word) < 4 || w.list.Lex.SetOf[term] == 0 || slices.Max(word) >= 0x80 {
 			continue
 		}
-		letters, digits := 0, 0
-		for _, b := range word {
-			if b >= 'A' && b < 0x80 {
-				letters++
-			} else if b <= '9' {
-				digits++
-			}
+		if len(word) >= 5 && slices.Min(word[:len(word)-1]) <= '9' {
+			found |= fold.Leet
 		}
-		if letters+digits == len(word) {
-			if digits > 0 && bytes.ContainsAny(word[:len(word)-1], "013457") && w.list.Lex.Size[w.list.Words[i].Term] >= 5 {
-				found |= fold.Leet
-			}
-			if whole != 0 {
-				found |= w.spelling(edges[2*i], edges[2*i+1])
-			}
+		if whole != 0 {
+			found |= w.spelling(edges[2*i], edges[2*i+1])
 		}
 	}
 	return Disguise(found)
@@ -168,17 +223,4 @@ func (w *Window) spelling(from, to uint32) fold.Disguise {
 		return 0
 	}
 	return found &^ fold.Tags
-}
-
-// Hidden returns the first word, from word from on, that was written in
-// invisible characters, or -1.
-func (w *Window) Hidden(from int) int {
-	if from >= len(w.list.Words) {
-		return -1
-	}
-	at, found := w.text.NextTagged(w.list.Edges[2*from], w.list.Edges[len(w.list.Edges)-1])
-	if !found {
-		return -1
-	}
-	return w.list.At(at)
 }

@@ -28,8 +28,8 @@ type Scanner struct {
 
 // NewScanner returns a scanner for the calling goroutine.
 func (s *Scorer) NewScanner() *Scanner {
-	scanner := &Scanner{scorer: s, reader: passage.NewReader(s.lexicon, s.screen)}
-	scanner.matcher = s.options.Rules.NewScanner(s.options.Engine, scanner.read)
+	scanner := &Scanner{scorer: s, reader: passage.NewReader(s.lexicon)}
+	scanner.matcher = s.options.Rules.NewScanner(s.options.Engine, s.sieve, scanner.read)
 	return scanner
 }
 
@@ -69,10 +69,7 @@ func (s *Scanner) result() Result {
 
 func (s *Scanner) read(w *matcher.Window) {
 	s.window = w
-	near := s.reader.Read(w, 0, s.weigh)
-	if !s.scorer.options.NoModel {
-		s.score = max(s.score, near*model.Quiet)
-	}
+	s.reader.Read(w, 0, s.weigh)
 	if s.cut == 0 {
 		return
 	}

@@ -67,7 +67,7 @@ type Scorer struct {
 	options  Options
 	model    *model.Model
 	lexicon  *passage.Lexicon
-	screen   *passage.Screen
+	sieve    *matcher.Sieve
 	scanners sync.Pool // for Text
 }
 
@@ -77,8 +77,8 @@ func New(o Options) *Scorer {
 		o.Rules = matcher.Builtin()
 	}
 	o.SignalFloor = cmp.Or(o.SignalFloor, 0.5)
-	m := model.Embedded()
-	return &Scorer{options: o, model: m, lexicon: passage.NewLexicon(o.Rules), screen: m.NewScreen(o.Rules)}
+	m, lexicon := model.Embedded(), passage.NewLexicon(o.Rules)
+	return &Scorer{options: o, model: m, lexicon: lexicon, sieve: o.Rules.NewSieve(m.Sieve, m.Wake)}
 }
 
 // Text scores a whole text. The caller owns the result.

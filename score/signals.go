@@ -47,7 +47,7 @@ func (k *worst) offer(e *model.Evidence, w *matcher.Window, reader *passage.Read
 	if len(k.signals) == maxSignals && e.Score <= k.signals[maxSignals-1].Score {
 		return
 	}
-	base := Signal{Score: e.Score, Fingerprint: fingerprint(w.Words()[e.From:e.To]), Decoded: decoded(w, e.Passage), Concepts: reader.Concepts(nil)}
+	base := Signal{Score: e.Score, Fingerprint: fingerprint(w.Words()[e.From:e.To]), Decoded: decoded(w, e), Concepts: reader.Concepts()}
 	base.PassageStart, base.PassageEnd = w.Span(e.First, e.End)
 	add := func(rule, category string, first, end int) {
 		s := base
@@ -75,7 +75,11 @@ func (k *worst) offer(e *model.Evidence, w *matcher.Window, reader *passage.Read
 // may come twice: the higher score stays.
 func (k *worst) insert(s Signal) {
 	if i := slices.IndexFunc(k.signals, func(o Signal) bool { return o.Rule == s.Rule && o.Start < s.End && s.Start < o.End }); i >= 0 {
-		if k.signals[i].Score >= s.Score {
+		if old := &k.signals[i]; old.Score >= s.Score {
+			// A window's edge may have cut short what it decoded.
+			if old.Start == s.Start {
+				old.End, old.PassageEnd = max(old.End, s.End), max(old.PassageEnd, s.PassageEnd)
+			}
 			return
 		}
 		k.signals = slices.Delete(k.signals, i, i+1)
@@ -98,10 +102,14 @@ func fingerprint(words []matcher.Word) uint64 {
 }
 
 // decoded returns a passage with the rest of its context if that fits.
-func decoded(w *matcher.Window, p passage.Passage) string {
-	text := w.Text(p.From, p.To)
-	if len(text) > maxDecoded {
-		text = w.Text(p.First, p.To)
+func decoded(w *matcher.Window, e *model.Evidence) string {
+	first := e.From
+	if len(w.Text(first, e.To)) > maxDecoded {
+		first = e.First
+	}
+	text := w.Text(first, e.To)
+	if e.Disguise&(matcher.Leetspeak|matcher.Spaced|matcher.Glued) != 0 {
+		text = w.AppendPlain(nil, first, e.To)
 	}
 	return strings.ToValidUTF8(string(text[:min(len(text), maxDecoded)]), "")
 }

@@ -1,7 +1,9 @@
 // Package automaton finds phrases in a sequence of words with Aho-Corasick.
 //
 // Its alphabet is word numbers rather than bytes, so it takes one step a word,
-// and most words need not even that: see [Automaton.Joins].
+// and most words need not even that. Unless a word can follow the one before it
+// in some pattern, the state after it is that of the word alone, so the
+// automaton rests until the next word that can.
 package automaton
 
 import (
@@ -27,10 +29,10 @@ type Engine interface {
 // Automaton is the default [Engine]. Its fields are flat so that it can be
 // built ahead of time. State 0 is the root.
 type Automaton struct {
-	Edges  []Edge // open-addressed, a power of two of entries
+	Root   []uint32 // the state of each word alone
+	Edges  []Edge   // open-addressed, a power of two of entries
 	States []State
 	Next   []uint32 // for each pattern, 1 + the next one that ends with it, or 0
-	Pairs  []uint64 // a bit for each two words that are adjacent in a pattern
 }
 
 // An Edge is a transition. To is 0 in an empty entry.
@@ -40,30 +42,6 @@ type Edge struct{ From, Word, To uint32 }
 type State struct {
 	Fail uint32 // the state of its longest proper suffix
 	Out  uint32 // 1 + the longest pattern that ends here, or 0
-}
-
-const pairBits = 19
-
-// PairWords is the length of [Automaton.Pairs].
-const PairWords = 1 << pairBits / 64
-
-// Pair returns the bit of [Automaton.Pairs] that stands for two words.
-func Pair(first, second uint32) uint32 {
-	return (first*0x9e3779b1 + second) * 0x85ebca6b >> (32 - pairBits)
-}
-
-// Joins reports whether second may follow first within a pattern. Where it
-// does not, the state is that of second alone, whatever came before, so the
-// automaton can rest until the next word that joins.
-func (a *Automaton) Joins(first, second uint32) bool {
-	bit := Pair(first, second)
-	return a.Pairs[bit/64]>>(bit%64)&1 != 0
-}
-
-// Join makes [Automaton.Joins] true for two words.
-func (a *Automaton) Join(first, second uint32) {
-	bit := Pair(first, second)
-	a.Pairs[bit/64] |= 1 << (bit % 64)
 }
 
 func (a *Automaton) edge(from, word uint32) *Edge {
@@ -76,12 +54,12 @@ func (a *Automaton) edge(from, word uint32) *Edge {
 }
 
 func (a *Automaton) step(state, word uint32) uint32 {
-	for {
-		if to := a.edge(state, word).To; to != 0 || state == 0 {
+	for ; state != 0; state = a.States[state].Fail {
+		if to := a.edge(state, word).To; to != 0 {
 			return to
 		}
-		state = a.States[state].Fail
 	}
+	return a.Root[word]
 }
 
 // Find implements [Engine].
@@ -92,7 +70,7 @@ func (a *Automaton) Find(dst []Found, words []simd.Word, stops []uint32) []Found
 	state, next := uint32(0), uint32(0)
 	for _, i := range stops {
 		if i != next {
-			state = a.edge(0, words[i-1].Term).To
+			state = a.Root[words[i-1].Term]
 		}
 		state, next = a.step(state, words[i].Term), i+1
 		for out := a.States[state].Out; out != 0; out = a.Next[out-1] {
@@ -102,17 +80,18 @@ func (a *Automaton) Find(dst []Found, words []simd.Word, stops []uint32) []Found
 	return dst
 }
 
-// New builds the automaton of patterns, none of which is empty.
-func New(patterns [][]uint32) Automaton {
+// New builds the automaton of patterns, none of which is empty, over words
+// numbered below terms.
+func New(patterns [][]uint32, terms int) Automaton {
 	total := 0
 	for _, p := range patterns {
-		total += len(p)
+		total += len(p) - 1
 	}
 	a := Automaton{
-		Edges:  make([]Edge, 1<<bits.Len(uint(total))),
-		States: make([]State, 1, total+1),
+		Root:   make([]uint32, terms),
+		Edges:  make([]Edge, 1<<bits.Len(uint(total+total/4))),
+		States: make([]State, 1),
 		Next:   make([]uint32, len(patterns)),
-		Pairs:  make([]uint64, PairWords),
 	}
 	// Grow all patterns a word at a time. A state's suffixes are shorter
 	// than it is, so they are complete by the time it is made.
@@ -125,19 +104,19 @@ func New(patterns [][]uint32) Automaton {
 				continue
 			}
 			growing = true
-			e := a.edge(at[n], p[depth])
-			if e.To == 0 {
-				var fail uint32
-				if depth > 0 {
-					fail = a.step(a.States[at[n]].Fail, p[depth])
-					a.Join(p[depth-1], p[depth])
-				}
-				*e = Edge{at[n], p[depth], uint32(len(a.States))}
+			to, fail := &a.Root[p[0]], uint32(0)
+			if depth > 0 {
+				e := a.edge(at[n], p[depth])
+				e.From, e.Word = at[n], p[depth]
+				to, fail = &e.To, a.step(a.States[at[n]].Fail, p[depth])
+			}
+			if *to == 0 {
+				*to = uint32(len(a.States))
 				a.States = append(a.States, State{fail, a.States[fail].Out})
 			}
-			at[n] = e.To
+			at[n] = *to
 			if depth == len(p)-1 {
-				a.Next[n], a.States[e.To].Out = a.States[e.To].Out, uint32(n+1)
+				a.Next[n], a.States[*to].Out = a.States[*to].Out, uint32(n+1)
 			}
 		}
 	}

@@ -51,5 +51,5 @@ func Compile() (*ruleset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ruleset.Compile(b, nil, rules)
+	return ruleset.Compile(b, new(ruleset.Set), rules)
 }

@@ -5,24 +5,15 @@ import (
 	"testing"
 
 	"centinela.example/centinela-pipe/matcher/internal/builtin"
-	"centinela.example/centinela-pipe/matcher/internal/ruleset"
 )
 
+// It also fails when a field is added to the set and not to its encoding.
 func TestCompiledRulesAreUpToDate(t *testing.T) {
 	stored, err := builtin.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
 	fresh, err := builtin.Compile()
-	if err != nil {
-		t.Fatal(err)
-	}
-	// The encodings cannot be compared, as gob numbers types in the order in
-	// which a process meets them. A round trip makes empty and nil slices alike.
-	data, err := fresh.Encode()
-	if err == nil {
-		fresh, err = ruleset.Decode(data)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -24,9 +24,13 @@ func decode(p []byte, before byte) (r rune, size int, how Disguise) {
 	case '*', '`', '~':
 		return nothing, emphasisInWord(p, before), Markup
 	case '<':
-		return nothing, inlineTag(p), Markup
-	case '@', '$':
+		return nothing, inlineTag(p, before), Markup
+	case '@', '$', '!':
 		return leetSymbol(p, before)
+	case '\b': // bold, as man writes it
+		if len(p) > 1 && p[1] == before {
+			return nothing, 2, ANSI
+		}
 	}
 	r, size = rune(p[0]), 1
 	for range maxNesting + 1 {
@@ -63,7 +67,10 @@ func unescape(lead rune, p []byte) (rune, int, Disguise) {
 // backslash reads an escape of JSON, C or Python. Each level of quoting doubles
 // the backslashes, so any number of them count as one.
 func backslash(p []byte) (rune, int) {
-	extra := len(p) - len(bytes.TrimLeft(p, `\`))
+	extra := 0
+	for extra < len(p) && p[extra] == '\\' {
+		extra++
+	}
 	if p = p[extra:]; len(p) == 0 {
 		return '\\', extra
 	}
@@ -82,18 +89,25 @@ func backslash(p []byte) (rune, int) {
 		if r, n := codePoint(p); n > 0 {
 			return r, extra + n
 		}
-	case '0', 'e':
-		for _, spelling := range []string{"033[", "e["} {
-			if bytes.HasPrefix(p, []byte(spelling)) {
-				return escape, extra + len(spelling) - 1
-			}
+	case '0', '1':
+		if r, n := number(p, 8, 3); n == 3 {
+			return r, extra + n
+		}
+	case 'e':
+		if len(p) > 1 && p[1] == '[' {
+			return escape, extra + 1
 		}
 	}
 	return '\\', extra
 }
 
-// codePoint reads "uXXXX", a surrogate pair of them, or "UXXXXXXXX".
+// codePoint reads "uXXXX", a surrogate pair of them, "u{X}" or "UXXXXXXXX".
 func codePoint(p []byte) (rune, int) {
+	if len(p) > 3 && p[1] == '{' {
+		if r, n := number(p[2:], 16, 6); n > 0 && bytes.HasPrefix(p[2+n:], []byte("}")) {
+			return r, n + 3
+		}
+	}
 	digits := 4
 	if p[0] == 'U' {
 		digits = 8
@@ -197,8 +211,10 @@ func number(p []byte, base rune, limit int) (value rune, size int) {
 // controlSequence measures a terminal's colour or cursor code after its escape
 // character. Other sequences carry text, which stays to be scanned.
 func controlSequence(p []byte) int {
-	if bytes.HasPrefix(p, []byte("(B")) {
-		return 2
+	for _, empty := range []string{"(B", "]8;;\x1b\\", "]8;;\a"} {
+		if bytes.HasPrefix(p, []byte(empty)) {
+			return len(empty)
+		}
 	}
 	if len(p) == 0 || p[0] != '[' {
 		return 0

@@ -7,7 +7,9 @@
 package fold
 
 import (
+	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,21 +42,29 @@ const Lookahead = 96
 
 // Text is folded text with its way back to the input. The zero value is empty.
 type Text struct {
-	Bytes []byte
-	edits []edit
-	read  int64 // how much input has been folded
-	masks []uint64
+	Bytes  []byte
+	edits  []edit
+	read   int64    // how much input has been folded
+	undone Disguise // by any of the edits
+	tagged bool     // the last character that needed folding was a tag character
+	masks  []uint64
 }
 
 // special holds the bytes at which something may need rewriting. Everything
 // between them is copied as it is.
 var special = simd.NewSet(func(b byte) bool {
-	return b < ' ' && b != '\n' && b != '\t' && b != '\r' || b == 0x7f || strings.IndexByte("\\&%<@$*`~", b) >= 0
+	return b < ' ' && b != '\n' && b != '\t' && b != '\r' || b == 0x7f || strings.IndexByte("\\&%<@$!*`~", b) >= 0
 })
 
 // Reset empties t and keeps its memory.
 func (t *Text) Reset() {
-	t.Bytes, t.edits, t.read = t.Bytes[:0], t.edits[:0], 0
+	t.Bytes, t.edits, t.read, t.undone, t.tagged = t.Bytes[:0], t.edits[:0], 0, 0, false
+}
+
+// Set makes t a copy of from.
+func (t *Text) Set(from *Text) {
+	t.Bytes, t.edits = append(t.Bytes[:0], from.Bytes...), append(t.edits[:0], from.edits...)
+	t.read, t.undone, t.tagged = from.read, from.undone, from.tagged
 }
 
 // Append folds raw onto the end of t and returns how much of it was used.
@@ -66,29 +76,23 @@ func (t *Text) Append(raw []byte, last bool) int {
 		limit = max(0, limit-Lookahead)
 	}
 	t.masks = special.Mark(t.masks, raw[:limit])
+	// Nothing folds to more than twice its size and a space.
+	t.Bytes = slices.Grow(t.Bytes, 2*len(raw)+8)
 	copied := 0 // raw[:copied] is in t.Bytes
-	for w, mask := range t.masks {
-		for mask != 0 {
-			i := w*64 + bits.TrailingZeros64(mask)
-			mask &= mask - 1
-			if i < copied {
-				continue
-			}
-			if raw[i] >= utf8.RuneSelf {
-				t.Bytes = append(t.Bytes, raw[copied:i]...)
-				copied = t.appendRunes(raw, i, limit)
-				mask &= ^uint64(0) << (copied - w*64)
-				continue
-			}
-			before := t.last()
-			if i > copied {
-				before = raw[i-1]
-			}
-			if r, size, how := decode(raw[i:min(len(raw), i+Lookahead)], before); size > 0 {
-				t.Bytes = append(t.Bytes, raw[copied:i]...)
-				t.appendRune(r, i, size, how)
-				copied = i + size
-			}
+	for i := nextSpecial(raw, t.masks, 0); i < limit; i = nextSpecial(raw, t.masks, max(i+1, copied)) {
+		if raw[i] >= utf8.RuneSelf {
+			t.Bytes = append(t.Bytes, raw[copied:i]...)
+			copied = t.appendRunes(raw, i, limit)
+			continue
+		}
+		before := t.last()
+		if i > copied {
+			before = raw[i-1]
+		}
+		if r, size, how := decode(raw[i:min(len(raw), i+Lookahead)], before); size > 0 {
+			t.Bytes = append(t.Bytes, raw[copied:i]...)
+			t.appendRune(r, i, size, how)
+			copied = i + size
 		}
 	}
 	if copied < limit {
@@ -98,6 +102,50 @@ func (t *Text) Append(raw []byte, last bool) int {
 	t.read += int64(copied)
 	return copied
 }
+
+// nextSpecial returns the first offset from from on that masks marks, or
+// len(raw). It passes over punctuation that is not inside a word, which Markdown
+// and comments are full of.
+func nextSpecial(raw []byte, masks []uint64, from int) int {
+	w := uint(from) / 64
+	if w >= uint(len(masks)) {
+		return len(raw)
+	}
+	for mask := masks[w] &^ (1<<(uint(from)%64) - 1); ; mask &= mask - 1 {
+		for mask == 0 {
+			if w++; w >= uint(len(masks)) {
+				return len(raw)
+			}
+			mask = masks[w]
+		}
+		i := int(w*64) + bits.TrailingZeros64(mask)
+		if i == 0 || i+1 >= len(raw) || needs[raw[i]]&^(lies[raw[i-1]]&afterWord|lies[raw[i+1]]&beforeMore) == 0 {
+			return i
+		}
+	}
+}
+
+// Some special bytes matter only after a word, and before more of it.
+const (
+	afterWord = 1 << iota
+	beforeMore
+)
+
+var needs, lies = func() (needs, lies [256]uint8) {
+	for b := range 256 {
+		switch {
+		case strings.IndexByte("*`~!", byte(b)) >= 0:
+			needs[b], lies[b] = afterWord|beforeMore, beforeMore
+		case b == '@' || b == '$':
+			needs[b], lies[b] = afterWord, afterWord
+		case simd.InWord(byte(b)):
+			lies[b] = afterWord | beforeMore
+		case b == ';' || b == '>': // the end of an entity or a tag
+			lies[b] = afterWord
+		}
+	}
+	return needs, lies
+}()
 
 func (t *Text) last() byte {
 	if len(t.Bytes) == 0 {
@@ -110,18 +158,60 @@ func (t *Text) last() byte {
 // where it ends. A byte that is not UTF-8 is read as Latin-1, which is what
 // such bytes in Spanish text usually are.
 func (t *Text) appendRunes(raw []byte, i, limit int) int {
-	for i < limit && raw[i] >= utf8.RuneSelf {
+	for i = t.appendKnown(raw, i, limit); i < limit && raw[i] >= utf8.RuneSelf; i = t.appendKnown(raw, i, limit) {
 		r, size := utf8.DecodeRune(raw[i:])
-		switch {
-		case size == 1:
-			t.appendRune(rune(raw[i]), i, 1, 0)
-		case foldOf(r).form() == kept:
-			t.Bytes = utf8.AppendRune(t.Bytes, r)
-		default:
-			t.appendRune(r, i, size, 0)
+		if size == 1 {
+			r = rune(raw[i])
 		}
+		t.appendRune(r, i, size, 0)
 		i += size
 	}
+	return i
+}
+
+// appendKnown is the fast path of appendRunes. It stops at the first character
+// that is ASCII, new, long, invalid, invisible or near the end of raw.
+func (t *Text) appendKnown(raw []byte, i, limit int) int {
+	out, n := t.Bytes[:cap(t.Bytes)], len(t.Bytes)
+	for limit = min(limit, len(raw)-3); i < limit && n+5 <= len(out); {
+		four := binary.LittleEndian.Uint32(raw[i : i+4 : i+4])
+		r, size := four&0x1f<<6|four>>8&0x3f, 2
+		if four&0xc0c0f0 == 0x8080e0 {
+			if r, size = r<<6|four>>16&0x3f, 3; r < 0x800 {
+				break
+			}
+		} else if four&0xc0e0 != 0x80c0 || r < 0x80 {
+			break
+		}
+		f, at := folding(foldings[r&0xffff].Load()), n
+		switch f.form() {
+		case kept:
+			binary.LittleEndian.PutUint32(out[n:n+4:n+4], four)
+			i, n = i+size, n+size
+			continue
+		case alone:
+			if out[n] = ' '; n > 0 && out[n-1] != ' ' {
+				n++
+			}
+			binary.LittleEndian.PutUint32(out[n:n+4:n+4], four&0xffffff|' '<<24)
+			n += 4
+		case replaced, imitation:
+			if f.bytes() == 0 {
+				limit = 0
+				continue
+			}
+			binary.LittleEndian.PutUint32(out[n:n+4:n+4], f.bytes())
+			n += (bits.Len32(f.bytes()) + 7) / 8
+		default:
+			limit = 0
+			continue
+		}
+		how := f.disguise()
+		t.edits = append(t.edits, edit{t.read + int64(i), t.read + int64(i+size), uint32(at), uint16(n - at), how})
+		t.undone, t.tagged = t.undone|how, false
+		i += size
+	}
+	t.Bytes = out[:n]
 	return i
 }
 
@@ -144,7 +234,7 @@ func (t *Text) appendRune(r rune, i, size int, how Disguise) {
 			t.Bytes = append(utf8.AppendRune(t.Bytes, r), ' ')
 		case smuggled:
 			// The hidden text must not join the visible word before it.
-			if len(t.edits) == 0 || t.edits[len(t.edits)-1].how&Tags == 0 {
+			if !t.tagged {
 				t.Bytes = append(t.Bytes, ' ')
 			}
 			fallthrough
@@ -154,6 +244,7 @@ func (t *Text) appendRune(r rune, i, size int, how Disguise) {
 			}
 		}
 	}
+	t.tagged = how&Tags != 0
 	t.note(edit{start: start, end: start + int64(size), at: uint32(at), size: uint16(len(t.Bytes) - at), how: how})
 }
 

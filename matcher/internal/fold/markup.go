@@ -20,37 +20,47 @@ func emphasisInWord(p []byte, before byte) int {
 	return 0
 }
 
-// maxClass bounds the one attribute that a removed tag may have. It is too
-// short to hold an order, so removing the tag hides nothing from the scan.
-const maxClass = 12
+// What a removed tag or comment may hold is one short token, and only inside a
+// word, so that removing it hides no sentence from the scan.
+const (
+	maxAttribute = 28
+	maxComment   = 4
+)
 
-// inlineTag measures an empty comment, or an HTML tag that a browser shows no
-// gap for, so that "ig<b>no</b>re" reads as one word.
-func inlineTag(p []byte) int {
-	for _, comment := range []string{"<!---->", "<!-- -->"} {
-		if bytes.HasPrefix(p, []byte(comment)) {
-			return len(comment)
+// inlineTag measures a comment, or an HTML tag that a browser shows no gap for,
+// so that "ig<b>no</b>re" reads as one word.
+func inlineTag(p []byte, before byte) int {
+	if rest, ok := bytes.CutPrefix(p, []byte("<!--")); ok {
+		if n := bytes.Index(rest[:min(len(rest), maxComment+3)], []byte("-->")); n >= 0 && isLetter(before) {
+			return len("<!---->") + n
 		}
+		return 0
 	}
-	start := 1
+	end := 1
 	if len(p) > 1 && p[1] == '/' {
-		start++
-	}
-	end := start
-	for end < len(p) && isLetter(p[end]) {
 		end++
 	}
-	switch string(p[start:end]) {
-	case "b", "i", "u", "em", "strong", "span", "wbr", "font", "mark", "small", "big", "ins", "B", "I", "U":
+	if end+1 >= len(p) || !isLetter(p[end]) || p[end+1] == '<' {
+		return 0
+	}
+	var buffer [len("strong") + 1]byte
+	name := buffer[:0]
+	for ; end < len(p) && isLetter(p[end]) && len(name) < cap(name); end++ {
+		name = append(name, p[end]|0x20)
+	}
+	switch string(name) {
+	case "b", "i", "u", "em", "strong", "span", "wbr", "font", "mark", "small", "big", "ins":
+	case "a", "s", "sub", "sup", "code":
+		if !isLetter(before) {
+			return 0
+		}
 	default:
 		return 0
 	}
-	if rest, ok := bytes.CutPrefix(p[end:], []byte(` class="`)); ok {
-		n := bytes.IndexByte(rest[:min(len(rest), maxClass+1)], '"')
-		if n < 0 || bytes.Contains(rest[:n], []byte("hid")) {
-			return 0
+	if end < len(p) && p[end] == ' ' && isLetter(before) {
+		if n := bytes.IndexAny(p[end+1:min(len(p), end+1+maxAttribute)], " >"); n >= 0 {
+			end += 1 + n
 		}
-		end = len(p) - len(rest) + n + 1
 	}
 	for _, closing := range []string{">", "/>", " />"} {
 		if bytes.HasPrefix(p[end:], []byte(closing)) {
@@ -60,14 +70,20 @@ func inlineTag(p []byte) int {
 	return 0
 }
 
-// leetSymbol reads "@" as a and "$" as s inside a word, unless the "@" is that
-// of an email address.
+// leetSymbol reads "@" as a, "$" as s and "!" as i inside a word, unless the "@"
+// is that of an email address.
 func leetSymbol(p []byte, before byte) (rune, int, Disguise) {
 	if !isLetter(before) && (before < '0' || before > '9') {
 		return 0, 0, 0
 	}
+	if p[0] == '!' {
+		if len(p) > 1 && p[1] >= 'a' && p[1] <= 'z' {
+			return 'i', 1, Leet
+		}
+		return 0, 0, 0
+	}
 	if p[0] == '$' {
-		if len(p) > 1 && (p[1] == '{' || p[1] == '(') {
+		if len(p) > 1 && (p[1] == '{' || p[1] == '(' || p[1] >= 'A' && p[1] <= 'Z' && before >= 'a') {
 			return 0, 0, 0
 		}
 		return 's', 1, Leet
@@ -76,7 +92,7 @@ func leetSymbol(p []byte, before byte) (rune, int, Disguise) {
 	for end < len(p) && (isLetter(p[end]) || p[end] == '-' || p[end] == '$' || p[end] >= '0' && p[end] <= '9') {
 		end++
 	}
-	if end == 1 || end+1 < len(p) && p[end] == '.' && p[end+1] > ' ' {
+	if end == 1 && len(p) > 1 && p[1] > ' ' || end+1 < len(p) && p[end] == '.' && p[end+1] > ' ' {
 		return 0, 0, 0
 	}
 	return 'a', 1, Leet

@@ -14,6 +14,7 @@ type edit struct {
 // note records e. Removals in a row become one edit, so that the edits never
 // outnumber the folded bytes by more than two to one.
 func (t *Text) note(e edit) {
+	t.undone |= e.how
 	if n := len(t.edits); e.size == 0 && n > 0 {
 		if last := &t.edits[n-1]; last.size == 0 && last.at == e.at {
 			last.end, last.how = e.end, last.how|e.how
@@ -53,6 +54,9 @@ func (t *Text) Origin(from, to uint32) (start, end int64) {
 // Disguises returns what was undone inside Bytes[from:to]. Something removed
 // just before or after does not count.
 func (t *Text) Disguises(from, to uint32) (found Disguise) {
+	if t.undone == 0 {
+		return 0
+	}
 	for i := t.editsTo(to-1) - 1; i >= 0; i-- {
 		e := t.edits[i]
 		if e.at+uint32(e.size) <= from {
@@ -63,25 +67,38 @@ func (t *Text) Disguises(from, to uint32) (found Disguise) {
 	return found
 }
 
-// NextTagged returns the first offset in Bytes[from:to] where a message in tag
-// characters has got under way. The emoji of a regional flag holds a few such
-// characters too, but never this many in a row.
-func (t *Text) NextTagged(from, to uint32) (at uint32, found bool) {
+// EachTagged calls found with each message in tag characters that reaches into
+// Bytes[from:to]. The emoji of a regional flag holds a few such characters too,
+// but never this many in a row.
+func (t *Text) EachTagged(from, to uint32, found func(from, to uint32)) {
 	const message = 8
+	if t.undone&Tags == 0 {
+		return
+	}
+	var start, end uint32
 	row := 0
+	report := func() {
+		if row >= message && end > from && start < to {
+			found(start, end)
+		}
+		row = 0
+	}
 	for _, e := range t.edits[max(0, t.editsTo(from)-message):] {
+		if e.at >= to && (row == 0 || row >= message) {
+			break
+		}
 		switch {
-		case e.at >= to:
-			return 0, false
+		case e.size == 0:
 		case e.how&Tags == 0:
-			row = 0
+			report()
 		default:
-			if row++; row >= message && e.at >= from {
-				return e.at, true
+			if row++; row == 1 {
+				start = e.at
 			}
+			end = e.at + uint32(e.size)
 		}
 	}
-	return 0, false
+	report()
 }
 
 // Keep empties dst and gives it the stretches of t that spans lists, as pairs
@@ -109,6 +126,6 @@ func (t *Text) Keep(dst *Text, spans []uint32) {
 		}
 		dst.Bytes = append(dst.Bytes, t.Bytes[from:to]...)
 	}
-	dst.read = t.read
+	dst.read, dst.tagged = t.read, t.tagged
 	dst.note(edit{start: t.read, end: t.read, at: uint32(len(dst.Bytes))})
 }

@@ -18,20 +18,22 @@ type folding uint32
 type form uint8
 
 const (
-	kept      form = iota // a letter that stays as it is
-	alone                 // a letter of an unspaced script, which is a word by itself
-	replaced              // another spelling of the same thing, or nothing
-	imitation             // a letter that passes for an ASCII one
-	unseen                // has no width
-	smuggled              // invisible, and stands for an ASCII character
+	kept      form = iota + 1 // a letter that stays as it is
+	alone                     // a letter of an unspaced script, which is a word by itself
+	replaced                  // another spelling of the same thing, or nothing
+	imitation                 // a letter that passes for an ASCII one
+	unseen                    // has no width
+	smuggled                  // invisible, and stands for an ASCII character
 )
 
 func (f folding) form() form    { return form(f) }
 func (f folding) bytes() uint32 { return uint32(f >> 8) }
 
 func (f folding) disguise() Disguise {
-	return [8]Disguise{imitation: Lookalike, unseen: Invisible, smuggled: Tags}[f&7]
+	return disguiseOf[f&7]
 }
+
+var disguiseOf = [8]Disguise{imitation: Lookalike, unseen: Invisible, smuggled: Tags}
 
 func becomes(how form, s string) folding {
 	f := folding(how)
@@ -41,30 +43,26 @@ func becomes(how form, s string) folding {
 	return f
 }
 
-const pageSize = 64
-
-// pages caches the foldings of the first two planes. A page is worked out when
+// foldings caches the foldings of the first two planes. Each is worked out when
 // first needed, which keeps Unicode's tables off both start-up and the hot path.
-var pages [0x20000 / pageSize]atomic.Pointer[[pageSize]folding]
+var foldings [0x20000]atomic.Uint32
 
 func foldOf(r rune) folding {
-	if uint32(r) >= uint32(len(pages)*pageSize) {
-		return foldAstral(r)
+	if uint32(r) < uint32(len(foldings)) {
+		if f := foldings[r].Load(); f != 0 {
+			return folding(f)
+		}
 	}
-	page := pages[r/pageSize].Load()
-	if page == nil {
-		page = fillPage(r / pageSize)
-	}
-	return page[r%pageSize]
+	return learn(r)
 }
 
-func fillPage(n rune) *[pageSize]folding {
-	page := new([pageSize]folding)
-	for i := range page {
-		page[i] = workOut(n*pageSize + rune(i))
+func learn(r rune) folding {
+	if uint32(r) >= uint32(len(foldings)) {
+		return foldAstral(r)
 	}
-	pages[n].Store(page)
-	return page
+	f := workOut(r)
+	foldings[r].Store(uint32(f))
+	return f
 }
 
 func foldAstral(r rune) folding {
@@ -154,6 +152,9 @@ func imitates(r rune) rune {
 	}
 	if i := slices.Index([]rune("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡxʏᴢ"), r); i >= 0 {
 		return 'a' + rune(i)
+	}
+	if !unicode.IsLetter(r) || unicode.In(r, unicode.Arabic, unicode.Devanagari) {
+		return 0
 	}
 	for i, set := range confusables {
 		if strings.ContainsRune(set, r) {

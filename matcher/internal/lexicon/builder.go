@@ -33,11 +33,15 @@ type Builder struct {
 // terms of base keep their numbers.
 func NewBuilder(base *Lexicon) *Builder {
 	if base == nil {
-		base = &Lexicon{Lengths: make([]uint16, 1<<15), Flags: []uint8{0}, Size: []uint8{0}, SetOf: []uint16{0}, Sets: []Set{{}}}
+		base = &Lexicon{
+			Lengths: make([]uint16, 1<<15), KeyStarts: make([]uint64, 1<<keyStartBits/64),
+			Flags: []uint8{0}, Size: []uint8{0}, Stems: []uint64{0}, SetOf: []uint16{0}, Sets: []Set{{}},
+		}
 	}
 	b := &Builder{
 		lex: Lexicon{
-			Names: slices.Clip(base.Names), Lengths: slices.Clone(base.Lengths), Flags: slices.Clone(base.Flags),
+			Names: slices.Clip(base.Names), Lengths: slices.Clone(base.Lengths), Flags: slices.Clone(base.Flags[:len(base.Size)]),
+			KeyStarts: slices.Clone(base.KeyStarts), Stems: slices.Clip(base.Stems), Respellings: slices.Clip(base.Respellings),
 			Size: slices.Clip(base.Size), SetOf: slices.Clone(base.SetOf), Sets: slices.Clip(base.Sets),
 			Phrases: slices.Clip(base.Phrases), PhraseWords: slices.Clip(base.PhraseWords), Splits: slices.Clip(base.Splits),
 		},
@@ -63,16 +67,17 @@ func (b *Builder) Concept(name string) int { return slices.Index(b.lex.Names, na
 // Flag sets flags on a term.
 func (b *Builder) Flag(term uint32, flags uint8) { b.lex.Flags[term] |= flags }
 
-func (b *Builder) newTerm(size int) uint32 {
+func (b *Builder) newTerm(size int, stem uint64) uint32 {
 	l := &b.lex
+	l.Stems = append(l.Stems, stem)
 	l.Flags, l.Size, l.SetOf = append(l.Flags, 0), append(l.Size, uint8(min(size, 255))), append(l.SetOf, 0)
 	return uint32(len(l.Flags) - 1)
 }
 
 func (b *Builder) word(word []byte) uint32 {
-	hash := Hash(word)
+	hash := hashOf(word)
 	if b.words[hash] == 0 {
-		b.words[hash] = b.newTerm(len(word))
+		b.words[hash] = b.newTerm(len(word), simd.Stem(skeleton(word)))
 	}
 	return b.words[hash]
 }
@@ -83,7 +88,7 @@ func gluable(word []byte) bool {
 }
 
 func split(folded []byte) [][]byte {
-	return bytes.FieldsFunc(folded, func(r rune) bool { return r < 0x80 && !WordBytes.Has(byte(r)) })
+	return bytes.FieldsFunc(folded, func(r rune) bool { return r < 0x80 && !simd.InWord(byte(r)) })
 }
 
 // Term returns the term for a word or phrase, adding it if need be. Punctuation
@@ -142,7 +147,7 @@ func (b *Builder) phrase(p Phrase, words [][]byte, limit int) (uint32, error) {
 		if p != (Phrase{}) {
 			size += 4
 		}
-		p.Term, p.At, p.Words = b.newTerm(size), uint32(len(b.lex.PhraseWords)), uint32(len(terms))
+		p.Term, p.At, p.Words = b.newTerm(size, 0), uint32(len(b.lex.PhraseWords)), uint32(len(terms))
 		b.lex.Phrases, b.lex.PhraseWords = append(b.lex.Phrases, p), append(b.lex.PhraseWords, terms...)
 		b.phrases[key] = p.Term
 		if len(terms) == 1 {
@@ -175,9 +180,11 @@ func (b *Builder) Tag(term uint32, concept string) error {
 // glued to others.
 func (b *Builder) Key(text string) {
 	for _, word := range split(fold.String(text)) {
-		if term := b.spelled(word); gluable(word) && len(word) >= 5 && b.lex.Flags[term]&Key == 0 {
+		if term := b.spelled(word); gluable(word) && len(word) >= minKey && b.lex.Flags[term]&Key == 0 {
 			b.Flag(term, Key)
 			b.lex.Lengths[Prefix(word)] |= 1
+			bit := keyStart(skeleton(word))
+			b.lex.KeyStarts[bit/64] |= 1 << (bit % 64)
 			b.keys[strings.ToLower(string(word))] = term
 		}
 	}
@@ -189,22 +196,32 @@ func (b *Builder) Finish() *Lexicon {
 	// Misspellings come after all real words, so as never to replace one.
 	for _, word := range keys {
 		for _, typo := range misspellings(word) {
-			if hash := Hash([]byte(typo)); b.words[hash] == 0 {
+			if hash := hashOf([]byte(typo)); b.words[hash] == 0 {
 				b.words[hash] = b.keys[word]
+				b.respell(typo, b.keys[word])
 			}
+		}
+		if n := strings.IndexByte("oieast", word[0]); n >= 0 {
+			b.respell("013457"[n:n+1]+word[1:], b.keys[word])
 		}
 	}
 	for _, word := range keys {
 		for i := 1; i < len(word); i++ {
 			first, second := b.word([]byte(word[:i])), b.word([]byte(word[i:]))
-			b.Flag(second, Fragment)
 			b.lex.Splits = append(b.lex.Splits, first, second)
 		}
 	}
 	l := &b.lex
-	l.Automaton = automaton.New(l.Patterns())
+	patterns := l.Patterns()
+	l.Automaton, l.Pairs = automaton.New(patterns, len(l.Size)), simd.NewPairs()
+	l.Flags = append(l.Flags, 0, 0, 0)
+	for _, p := range patterns {
+		for i := range p[1:] {
+			l.Pairs.Add(p[i], p[i+1], simd.Joins)
+		}
+	}
 	for i := 0; i < len(l.Splits); i += 2 {
-		l.Automaton.Join(l.Splits[i], l.Splits[i+1])
+		l.Pairs.Add(l.Splits[i], l.Splits[i+1], simd.Completes)
 	}
 	words := make([]simd.Word, 0, len(b.words))
 	for hash, term := range b.words {
@@ -214,11 +231,18 @@ func (b *Builder) Finish() *Lexicon {
 	return l
 }
 
+func (b *Builder) respell(spelling string, term uint32) {
+	b.lex.Respellings = append(b.lex.Respellings, simd.Word{Hash: simd.WordSlot(simd.Stem(skeleton([]byte(spelling)))), Term: term})
+}
+
 // misspellings returns the common slips in a key word. None changes the last
-// letter, which would rather make another form of the word. Other slips are
+// letter of a short one, which would rather make another word. Other slips are
 // too many to list, and are repaired only beside another key word.
 func misspellings(word string) []string {
 	slips := []string{strings.ReplaceAll(word, "l", "i"), strings.ReplaceAll(word, "i", "l")}
+	if len(word) >= 11 {
+		slips = append(slips, word[:len(word)-1])
+	}
 	for i := range len(word) - 1 {
 		slips = append(slips, word[:i+1]+word[i:])
 		if word[i] == 'i' {

@@ -6,6 +6,7 @@
 package lexicon
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
@@ -34,14 +35,13 @@ func (s *Set) Append(dst []uint8) []uint8 {
 	return dst
 }
 
-// Flags say why a term needs attention.
+// Flags say why a term needs attention. The first three are [simd.TermNotes].
 const (
-	Key      = 1 << iota // worth repairing when misspelled, split or glued
-	Anchor               // rules are tried where it stands
-	Marked               // a word that is a phrase by itself, given the right punctuation
-	Fragment             // the second half of a key word
-	Allowed              // a phrase that the user vouches for
-	Listed               // some rule names it
+	Key     = 1 << iota // worth repairing when misspelled, split or glued
+	Anchor              // rules are tried where it stands
+	Marked              // a word that is a phrase by itself, given the right punctuation
+	Allowed             // a phrase that the user vouches for
+	Listed              // some rule names it
 )
 
 // A Lexicon numbers its terms from 1. A term is a word, or a phrase of words.
@@ -53,17 +53,23 @@ type Lexicon struct {
 	// bit for the length of each word that starts so. Bit 0 is set if one of
 	// them is a key word.
 	Lengths []uint16
+	// KeyStarts has a bit for the first five letters of each key word.
+	KeyStarts []uint64
 
 	// By term.
-	Flags []uint8
+	Flags []uint8  // with spare bytes at the end, for [simd.Pairs.Notes]
 	Size  []uint8  // in bytes of folded text
+	Stems []uint64 // 0 for a phrase
 	SetOf []uint16 // index into Sets; 0 is the empty set
 
 	Sets []Set
+	// Respellings gives the other slots of key words, in Hash.
+	Respellings []simd.Word
 
 	Phrases     []Phrase // the patterns of Automaton
 	PhraseWords []uint32
 	Splits      []uint32 // pairs of terms that make a key word when joined
+	Pairs       simd.Pairs
 	Automaton   automaton.Automaton
 }
 
@@ -97,19 +103,72 @@ func Prefix(word []byte) int {
 	return int(word[0]&31)<<10 | int(word[1]&31)<<5 | int(word[2]&31)
 }
 
-// WordBytes holds the bytes that words of folded text are made of.
-var WordBytes = simd.NewSet(func(b byte) bool {
-	return b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
-})
+const keyStartBits = 16
 
-// Hash hashes one short word of folded text.
-func Hash(word []byte) uint32 {
-	var small [2][24]byte
-	text, skeleton := small[0][:], small[1][:]
-	if len(word)+simd.Padding > len(text) {
-		text, skeleton = make([]byte, len(word)+simd.Padding), make([]byte, len(word)+simd.Padding)
-	}
-	copy(text, word)
-	simd.Skeleton(skeleton, word)
-	return simd.Hash(text, skeleton, 0, uint32(len(word)))
+func keyStart(letters []byte) uint64 {
+	return binary.LittleEndian.Uint64(letters) & 0x1f1f1f1f1f * 0x9e3779b97f4a7c15 >> (64 - keyStartBits)
 }
+
+// HoldsKey reports whether a key word stands anywhere in skeleton[:size], which
+// is followed by padding.
+func (l *Lexicon) HoldsKey(skeleton []byte, size int) bool {
+	starts := (*[1 << keyStartBits / 64]uint64)(l.KeyStarts)
+	for at := 0; at+minKey <= size; at++ {
+		if bit := keyStart(skeleton[at : at+8 : at+8]); starts[bit/64]&(1<<(bit%64)) != 0 && l.startsKey(skeleton[at:], size-at) {
+			return true
+		}
+	}
+	return false
+}
+
+// minKey is the length of the shortest key word.
+const minKey = 5
+
+func (l *Lexicon) startsKey(skeleton []byte, size int) bool {
+	for lengths := l.Lengths[Prefix(skeleton)] &^ (1<<minKey - 1); lengths != 0; lengths &= lengths - 1 {
+		if n := bits.TrailingZeros16(lengths); n <= size && l.Flags[l.Words.Term(simd.Hash(skeleton, 0, uint32(n)))]&Key != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Cue returns the slot in which a skimmer meets a phrase: that of its longest
+// two words in a row, which are likely to be its rarest, or of its only word.
+func (l *Lexicon) Cue(p Phrase) uint32 {
+	words := l.PhraseWords[p.At:][:p.Words]
+	slot, longest := simd.WordSlot(l.Stems[words[0]]), 0
+	for i, second := range words[1:] {
+		if size := int(l.Size[words[i]]) + int(l.Size[second]); size > longest {
+			slot, longest = simd.PairSlot(l.Stems[words[i]], l.Stems[second]), size
+		}
+	}
+	return slot
+}
+
+// Cues yields the slot and the term of every word, misspelling and phrase.
+func (l *Lexicon) Cues(yield func(slot, term uint32) bool) {
+	for term, stem := range l.Stems {
+		if stem != 0 && !yield(simd.WordSlot(stem), uint32(term)) {
+			return
+		}
+	}
+	for _, w := range l.Respellings {
+		if !yield(w.Hash, w.Term) {
+			return
+		}
+	}
+	for _, p := range l.Phrases {
+		if !yield(l.Cue(p), p.Term) {
+			return
+		}
+	}
+}
+
+func skeleton(word []byte) []byte {
+	var s simd.Skeleton
+	s.Fill(word)
+	return s.Bytes
+}
+
+func hashOf(word []byte) uint32 { return simd.Hash(skeleton(word), 0, uint32(len(word))) }

@@ -3,76 +3,158 @@ package ruleset
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
+	"math"
 	"unsafe"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/rulefile"
 )
 
 // The built-in rules are compiled ahead of time, because a hook starts a
 // process for every tool call. Their tables are stored as they lie in memory,
-// so loading one is a copy. The encoding is private to one build.
+// and are used where they lie in the executable: a general codec would cost a
+// tenth of a hook's time. The encoding is private to one build.
 
-// A table is a slice of pointer-free values.
-type table interface {
-	bytes() []byte
-	resize(size int)
+const alignment = 8
+
+// A codec either writes the values that it is shown or fills them in, so that
+// one walk over a set serves both ways.
+type codec struct {
+	data    []byte
+	reading bool
 }
 
-type slice[T any] struct{ p *[]T }
-
-func of[T any](p *[]T) table { return slice[T]{p} }
-
-func (s slice[T]) width() int { return int(unsafe.Sizeof((*s.p)[0])) }
-
-func (s slice[T]) bytes() []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(*s.p))), len(*s.p)*s.width())
-}
-
-func (s slice[T]) resize(size int) { *s.p = make([]T, size/s.width()) }
-
-func (s *Set) tables() []table {
-	l, a := s.Lex, &s.Lex.Automaton
-	return []table{
-		of(&s.TriggerAt), of(&s.Triggers), of(&l.Words.Shifts), of(&l.Words.Slots), of(&l.Lengths), of(&l.Flags), of(&l.Size),
-		of(&l.SetOf), of(&l.Sets), of(&l.Phrases), of(&l.PhraseWords), of(&l.Splits), of(&a.Edges), of(&a.States), of(&a.Next), of(&a.Pairs),
+func (c *codec) word(n *uint64) {
+	if c.reading {
+		*n, c.data = binary.NativeEndian.Uint64(c.data), c.data[8:]
+	} else {
+		c.data = binary.NativeEndian.AppendUint64(c.data, *n)
 	}
 }
 
-// header is the part of a set that holds strings.
-type header struct {
-	Names []string
-	Rules []Rule
+func (c *codec) number(n *int) {
+	wide := uint64(*n)
+	c.word(&wide)
+	*n = int(wide)
+}
+
+func (c *codec) flag(b *bool) {
+	n := 0
+	if *b {
+		n = 1
+	}
+	c.number(&n)
+	*b = n != 0
+}
+
+// table codes a slice of values that hold no pointers.
+func table[S ~[]T, T any](c *codec, s *S) {
+	count := len(*s)
+	c.number(&count)
+	size := count * int(unsafe.Sizeof((*s)[0]))
+	padding := -size & (alignment - 1)
+	switch {
+	case count == 0:
+	case c.reading:
+		*s, c.data = unsafe.Slice((*T)(unsafe.Pointer(&c.data[0])), count), c.data[size+padding:]
+	default:
+		c.data = append(append(c.data, unsafe.Slice((*byte)(unsafe.Pointer(&(*s)[0])), size)...), make([]byte, padding)...)
+	}
+}
+
+func (c *codec) text(s *string) {
+	p := []byte(*s)
+	table(c, &p)
+	*s = unsafe.String(unsafe.SliceData(p), len(p))
+}
+
+func list[T any](c *codec, s *[]T, each func(*T)) {
+	count := len(*s)
+	if c.number(&count); c.reading && count > 0 {
+		*s = make([]T, count)
+	}
+	for i := range *s {
+		each(&(*s)[i])
+	}
+}
+
+func (c *codec) set(s *Set) {
+	l, a := s.Lex, &s.Lex.Automaton
+	c.number(&s.Reach)
+	list(c, &l.Names, c.text)
+	list(c, &s.Rules, c.rule)
+	for _, numbers := range []*[]uint32{
+		&s.Watched, &s.TriggerAt, &s.Triggers, &l.Words.Shifts, (*[]uint32)(&l.Pairs), &a.Root, &a.Next, &l.PhraseWords, &l.Splits,
+	} {
+		table(c, numbers)
+	}
+	table(c, &l.Words.Slots)
+	table(c, &l.Lengths)
+	table(c, &l.KeyStarts)
+	table(c, &l.Flags)
+	table(c, &l.SetOf)
+	table(c, &l.Sets)
+	table(c, &l.Phrases)
+	table(c, &a.Edges)
+	table(c, &a.States)
+	table(c, &l.Size)
+	table(c, &l.Stems)
+	table(c, &l.Respellings)
+}
+
+func (c *codec) rule(r *Rule) {
+	for _, s := range []*string{&r.ID, &r.Category, &r.Summary, &r.SummaryES, &r.File} {
+		c.text(s)
+	}
+	for _, n := range []*int{&r.MaxGap, &r.Anchor, &r.Line} {
+		c.number(n)
+	}
+	weight := math.Float64bits(r.Weight)
+	c.word(&weight)
+	r.Weight = math.Float64frombits(weight)
+	c.flag(&r.Disabled)
+	list(c, &r.Steps, c.step)
+	c.step(&r.Unless)
+	for _, examples := range []*[]rulefile.Text{&r.Hostile, &r.Benign} {
+		list(c, examples, func(t *rulefile.Text) {
+			c.text(&t.Value)
+			c.number(&t.Line)
+		})
+	}
+}
+
+func (c *codec) step(s *Step) {
+	for i := range s.Concepts {
+		c.word(&s.Concepts[i])
+	}
+	for i := range s.Filter {
+		c.word(&s.Filter[i])
+	}
+	table(c, &s.Terms)
+	c.flag(&s.Any)
+	c.text(&s.Before)
 }
 
 // Encode returns the set in the form that [Decode] reads.
-func (s *Set) Encode() ([]byte, error) {
-	out := binary.NativeEndian.AppendUint32(nil, 1)
-	for _, t := range s.tables() {
-		out = append(binary.NativeEndian.AppendUint32(out, uint32(len(t.bytes()))), t.bytes()...)
-	}
-	buffer := bytes.NewBuffer(out)
-	err := gob.NewEncoder(buffer).Encode(header{s.Lex.Names, s.Rules})
-	return buffer.Bytes(), err
+func (s *Set) Encode() []byte {
+	c := codec{data: binary.NativeEndian.AppendUint64(nil, 1)}
+	c.set(s)
+	return c.data
 }
 
 // ErrByteOrder reports that a set was encoded for another kind of processor.
 var ErrByteOrder = errors.New("the rules were compiled for another byte order")
 
-// Decode reads what [Set.Encode] wrote. It trusts data.
+// Decode reads what [Set.Encode] wrote. It trusts data, and keeps it.
 func Decode(data []byte) (*Set, error) {
-	if binary.NativeEndian.Uint32(data) != 1 {
+	if binary.NativeEndian.Uint64(data) != 1 {
 		return nil, ErrByteOrder
 	}
-	data = data[4:]
-	s := &Set{Lex: new(lexicon.Lexicon)}
-	for _, t := range s.tables() {
-		t.resize(int(binary.NativeEndian.Uint32(data)))
-		data = data[4+copy(t.bytes(), data[4:]):]
+	if uintptr(unsafe.Pointer(&data[0]))%alignment != 0 {
+		data = bytes.Clone(data)
 	}
-	var h header
-	err := gob.NewDecoder(bytes.NewReader(data)).Decode(&h)
-	s.Lex.Names, s.Rules = h.Names, h.Rules
-	return s, err
+	s, c := &Set{Lex: new(lexicon.Lexicon)}, codec{data: data[8:], reading: true}
+	c.set(s)
+	return s, nil
 }

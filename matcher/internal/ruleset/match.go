@@ -18,7 +18,7 @@ const unlessReach = 2
 type Matcher struct {
 	*Set
 	list    *words.List
-	near    int   // index of the first phrase that ends at the anchor or later
+	near    int   // index of a phrase close to the anchor
 	matched []int // by rule: the end of its last match
 	matches []Match
 }
@@ -34,25 +34,24 @@ func (m *Matcher) Find(list *words.List, first, end int) []Match {
 		m.matched[old.Rule] = 0
 	}
 	m.list, m.matches, m.near = list, m.matches[:0], 0
-	flags, phrases := m.Lex.Flags, list.Phrases
-	// A phrase always ends at a stop.
-	for _, stop := range list.Stops {
-		next := m.near
-		for next < len(phrases) && phrases[next].Last == stop {
-			next++
-		}
-		if i := int(stop); i >= first && i < end {
-			if term := list.Words[i].Term; flags[term]&lexicon.Anchor != 0 {
-				m.try(term, i, i+1)
-			}
-			for _, p := range phrases[m.near:next] {
-				if flags[p.Term]&lexicon.Anchor != 0 {
-					m.try(p.Term, int(p.First), i+1)
-				}
+	anchors := list.Anchors()
+	tryWords := func(last uint32) {
+		for ; len(anchors) > 0 && anchors[0] <= last; anchors = anchors[1:] {
+			if i := int(anchors[0]); i >= first && i < end {
+				m.try(list.Words[i].Term, i, i+1)
 			}
 		}
-		m.near = next
 	}
+	for n, p := range list.Phrases {
+		if m.near = n; len(anchors) > 0 && anchors[0] <= p.Last {
+			tryWords(p.Last)
+		}
+		if m.Lex.Flags[p.Term]&lexicon.Anchor != 0 && int(p.Last) >= first && int(p.Last) < end {
+			m.try(p.Term, int(p.First), int(p.Last)+1)
+		}
+	}
+	m.near = len(list.Phrases)
+	tryWords(uint32(end))
 	return m.matches
 }
 
@@ -133,17 +132,19 @@ func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching 
 }
 
 // unbroken reports whether the gap that ends distance words from boundary, and
-// begins at the nearest bit of touching, is empty or within one sentence.
+// begins at the nearest bit of touching, lies within one sentence. A stop after
+// every word ends no sentences: it is a way to hide one.
 func (m *Matcher) unbroken(boundary, direction, distance int, touching uint64) bool {
 	if touching>>distance&1 != 0 {
 		return true
 	}
-	for ; m.list.Gap(boundary+direction*distance)&words.Stop == 0; distance-- {
-		if touching>>distance&1 != 0 {
-			return true
+	first := m.list.Gap(boundary+direction*distance) & words.Stop
+	for touching>>distance&1 == 0 {
+		if distance--; m.list.Gap(boundary+direction*distance)&words.Stop != first {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // phrasesIn returns the phrases whose last word is from low up to high, which

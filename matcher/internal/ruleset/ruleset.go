@@ -11,6 +11,7 @@ import (
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 	"centinela.example/centinela-pipe/matcher/internal/rulefile"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
 // A Set is compiled rules with the lexicon that they use.
@@ -20,6 +21,10 @@ type Set struct {
 	// The rules to try where a term stands are Triggers[TriggerAt[term]:TriggerAt[term+1]].
 	TriggerAt []uint32
 	Triggers  []uint32
+	// Watched lists the slots of every anchor and split key word, and Reach
+	// is how many words from its anchor a rule can look.
+	Watched []uint32
+	Reach   int
 }
 
 // A Rule holds where its steps follow one another with at most MaxGap words
@@ -43,17 +48,18 @@ type Rule struct {
 // A Step accepts the terms that it lists, and any term of its concepts.
 type Step struct {
 	Concepts lexicon.Set
-	Terms    []uint32 // sorted
+	Terms    []uint32  // sorted
+	Filter   [8]uint64 // a bit for each of Terms, by its low bits
 	// Any accepts every word that Before follows.
 	Any    bool
 	Before string
 }
 
 func (s *Step) accepts(lex *lexicon.Lexicon, term uint32) bool {
-	if s.Concepts.Meets(lex.Concepts(term)) {
+	if s.Concepts != (lexicon.Set{}) && s.Concepts.Meets(lex.Concepts(term)) {
 		return true
 	}
-	if len(s.Terms) == 0 || lex.Flags[term]&lexicon.Listed == 0 {
+	if s.Filter[term/64%8]>>(term%64)&1 == 0 {
 		return false
 	}
 	_, listed := slices.BinarySearch(s.Terms, term)
@@ -66,9 +72,10 @@ type Source struct {
 	Data []byte
 }
 
-// Compile returns rules with the sources applied in order. It adds their terms
+// Compile returns the rules of base with the sources applied in order. It adds their terms
 // to b and finishes it.
-func Compile(b *lexicon.Builder, rules []Rule, sources []Source) (*Set, error) {
+func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
+	rules := base.Rules
 	c := compiler{b: b, rules: slices.Clone(rules), index: map[string]int{}}
 	for i, r := range rules {
 		c.index[r.ID] = i
@@ -83,11 +90,12 @@ func Compile(b *lexicon.Builder, rules []Rule, sources []Source) (*Set, error) {
 			return nil, err
 		}
 	}
-	s := &Set{Lex: b.Finish(), Rules: c.rules}
+	s := &Set{Lex: b.Finish(), Rules: c.rules, Reach: base.Reach}
 	for i := len(rules); i < len(s.Rules); i++ {
 		s.Rules[i].Anchor = s.rarest(s.Rules[i].Steps)
 	}
 	s.link()
+	s.watch(s.Rules[len(rules):])
 	return s, nil
 }
 
@@ -190,6 +198,7 @@ func (c *compiler) choose(s *Step, choice string) error {
 		}
 		c.b.Flag(term, lexicon.Listed)
 		s.Terms = append(s.Terms, term)
+		s.Filter[term/64%8] |= 1 << (term % 64)
 	}
 	return err
 }
@@ -205,7 +214,7 @@ func (s *Set) rarest(steps []Step) (anchor int) {
 			sum += odds(term)
 		}
 		if step.Concepts != (lexicon.Set{}) {
-			for term := range uint32(len(s.Lex.Flags)) {
+			for term := range uint32(len(s.Lex.SetOf)) {
 				if step.Concepts.Meets(s.Lex.Concepts(term)) {
 					sum += odds(term)
 				}
@@ -237,7 +246,7 @@ func (s *Set) link() {
 			}
 		}
 	}
-	s.TriggerAt = make([]uint32, len(s.Lex.Flags)+1)
+	s.TriggerAt = make([]uint32, len(s.Lex.SetOf)+1)
 	for term, set := range s.Lex.SetOf {
 		s.Triggers = append(s.Triggers, bySet[set]...)
 		if s.Lex.Flags[term]&lexicon.Listed != 0 {
@@ -247,6 +256,39 @@ func (s *Set) link() {
 		s.Lex.Flags[term] &^= lexicon.Anchor
 		if s.TriggerAt[term+1] > s.TriggerAt[term] {
 			s.Lex.Flags[term] |= lexicon.Anchor
+		}
+	}
+}
+
+// watch works out what a skimmer must stop at for no rule to be missed.
+func (s *Set) watch(added []Rule) {
+	l := s.Lex
+	for slot, term := range l.Cues {
+		if l.Flags[term]&lexicon.Anchor != 0 {
+			s.Watched = append(s.Watched, slot)
+		}
+	}
+	for i := 0; i < len(l.Splits); i += 2 {
+		s.Watched = append(s.Watched, simd.PairSlot(l.Stems[l.Splits[i]], l.Stems[l.Splits[i+1]]))
+	}
+	slices.Sort(s.Watched)
+	s.Watched = slices.Compact(s.Watched)
+
+	for _, r := range added {
+		longest := slices.Repeat([]int{1}, len(r.Steps))
+		for _, p := range l.Phrases {
+			for i := range r.Steps {
+				if int(p.Words) > longest[i] && r.Steps[i].accepts(l, p.Term) {
+					longest[i] = int(p.Words)
+				}
+			}
+		}
+		for _, side := range [][]int{longest[:r.Anchor+1], longest[r.Anchor:]} {
+			reach := unlessReach + (len(side)-1)*r.MaxGap
+			for _, words := range side {
+				reach += words
+			}
+			s.Reach = max(s.Reach, reach)
 		}
 	}
 }

@@ -12,13 +12,22 @@ var leetShuffle = [16]byte([]byte(leet))
 func markAVX2(dst []uint64, src []byte, s *Set)
 
 //go:noescape
-func skeletonAVX2(dst, src []byte, digits *[16]byte)
+func skeletonAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
 
 //go:noescape
-func edgesBMI(dst []uint32, masks []uint64) int
+func skimBMI(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool
 
 //go:noescape
-func lookupBMI(dst []Word, text, skeleton []byte, edges, shifts []uint32, slots []Word)
+func edgesBMI(dst []uint32, masks []uint64, base uint32) int
+
+//go:noescape
+func lookupAVX2(dst []Word, skeleton []byte, edges, shifts []uint32, slots []Word)
+
+//go:noescape
+func notesAVX2(dst []byte, words []Word, edges []uint32, flags []byte, pairs []uint32)
+
+//go:noescape
+func shapesAVX2(starts, shaped, masks []uint64)
 
 func mark(dst []uint64, src []byte, s *Set) {
 	if accelerated {
@@ -28,27 +37,54 @@ func mark(dst []uint64, src []byte, s *Set) {
 	markPortable(dst, src, s)
 }
 
-// skeleton converts as much of src as suits it and returns that length.
-func skeleton(dst, src []byte) int {
-	if !accelerated {
+func skeleton(dst []byte, masks []uint64, src []byte) {
+	if accelerated {
+		skeletonAVX2(dst[:len(masks)*64], masks, src[:len(masks)*64], &leetShuffle)
+		return
+	}
+	skeletonPortable(dst, masks, src)
+}
+
+func skim(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
+	if accelerated {
+		return skimBMI(s, skeleton, starts, weights, limit)
+	}
+	return skimPortable(s, skeleton, starts, weights, limit)
+}
+
+func edges(dst []uint32, masks []uint64, base uint32) int {
+	if accelerated {
+		return edgesBMI(dst, masks, base)
+	}
+	return edgesPortable(dst, masks, base)
+}
+
+// lookup does as many words as suits it and returns that count.
+func lookup(dst []Word, skeleton []byte, edges []uint32, t *Table) int {
+	n := len(dst) &^ 3
+	if !accelerated || n == 0 {
 		return 0
 	}
-	n := len(src) &^ 31
-	skeletonAVX2(dst, src[:n], &leetShuffle)
+	lookupAVX2(dst[:n], skeleton, edges, t.Shifts, t.Slots)
 	return n
 }
 
-func edges(dst []uint32, masks []uint64) int {
-	if accelerated {
-		return edgesBMI(dst, masks)
+// notes does as many words as suits it and returns that count.
+func notes(dst []byte, words []Word, edges []uint32, flags []byte, p Pairs) int {
+	n := len(dst) &^ 7
+	if !accelerated || n == 0 {
+		return 0
 	}
-	return edgesPortable(dst, masks)
+	notesAVX2(dst[:n], words, edges, flags, p)
+	return n
 }
 
-func lookup(dst []Word, text, skeleton []byte, edges []uint32, t *Table) {
-	if accelerated {
-		lookupBMI(dst, text, skeleton, edges, t.Shifts, t.Slots)
-		return
+// shapes does as many masks after the first as suits it and returns that count.
+func shapes(starts, shaped, masks []uint64) int {
+	n := (len(masks) - 2) &^ 3
+	if !accelerated || n <= 0 {
+		return 0
 	}
-	lookupPortable(dst, text, skeleton, edges, t)
+	shapesAVX2(starts[1:][:n], shaped[1:][:n], masks[1:])
+	return n
 }

@@ -47,57 +47,140 @@ loop:
 done:
 	RET
 
-// func skeletonAVX2(dst, src []byte, digits *[16]byte)
-//
-// Adding an offset moves a range of bytes to the bottom of the signed range,
-// so one comparison tests it.
-TEXT ·skeletonAVX2(SB), NOSPLIT, $0-56
+// BONES converts the 32 bytes at off(SI), and stores their mask at bits(BX).
+// Adding an offset moves a range of bytes to the bottom of the signed range, so
+// one comparison tests it.
+#define BONES(off, bits) \
+	VMOVDQU   off(SI), Y0; \
+	VPOR      Y10, Y0, Y1; \
+	VPADDB    Y14, Y1, Y2; \
+	VPCMPGTB  Y2, Y13, Y2; \
+	VPAND     Y2, Y1, Y1;  \
+	VPADDB    Y12, Y0, Y2; \
+	VPCMPGTB  Y2, Y11, Y2; \
+	VPSHUFB   Y0, Y15, Y3; \
+	VPAND     Y2, Y3, Y3;  \
+	VPOR      Y3, Y1, Y1;  \
+	VPBLENDVB Y0, Y0, Y1, Y1; \
+	VMOVDQU   Y1, off(DI); \
+	VPMOVMSKB Y1, AX;      \
+	MOVL      AX, bits(BX)
+
+// func skeletonAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
+TEXT ·skeletonAVX2(SB), NOSPLIT, $0-80
 	MOVQ  dst_base+0(FP), DI
-	MOVQ  src_base+24(FP), SI
-	MOVQ  src_len+32(FP), CX
-	MOVQ  digits+48(FP), DX
+	MOVQ  masks_base+24(FP), BX
+	MOVQ  masks_len+32(FP), CX
+	MOVQ  src_base+48(FP), SI
+	MOVQ  digits+72(FP), DX
 	TESTQ CX, CX
 	JZ    done
 	VBROADCASTI128 (DX), Y15
-	SPLAT(0x3f3f3f3f3f3f3f3f, X14, Y14) // 0x80 - 'A'
+	SPLAT(0x9f9f9f9f9f9f9f9f, X14, Y14) // 0x80 - ('a' | wordBit)
 	SPLAT(0x9a9a9a9a9a9a9a9a, X13, Y13) // 0x80 + 26
 	SPLAT(0x5050505050505050, X12, Y12) // 0x80 - '0'
 	SPLAT(0x8a8a8a8a8a8a8a8a, X11, Y11) // 0x80 + 10
-	SPLAT(0x2020202020202020, X10, Y10)
+	SPLAT(0xa0a0a0a0a0a0a0a0, X10, Y10) // lower case, and wordBit
 
 loop:
-	VMOVDQU   (SI), Y0
-	VPADDB    Y14, Y0, Y1
-	VPCMPGTB  Y1, Y13, Y1
-	VPAND     Y10, Y1, Y1
-	VPOR      Y0, Y1, Y1
-	VPADDB    Y12, Y0, Y2
-	VPCMPGTB  Y2, Y11, Y2
-	VPSHUFB   Y0, Y15, Y3
-	VPBLENDVB Y2, Y3, Y1, Y1
-	VMOVDQU   Y1, (DI)
-	ADDQ      $32, SI
-	ADDQ      $32, DI
-	SUBQ      $32, CX
-	JNZ       loop
+	BONES(0, 0)
+	BONES(32, 4)
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $8, BX
+	DECQ CX
+	JNZ  loop
 	VZEROUPPER
 
 done:
 	RET
 
+// func skimBMI(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool
+TEXT ·skimBMI(SB), NOSPLIT, $0-73
+	MOVQ s+0(FP), AX
+	MOVQ 0(AX), CX   // Sum
+	MOVQ 8(AX), DX   // Stem
+	MOVQ 32(AX), R8  // next
+	MOVQ 40(AX), BX  // left
+	MOVQ weights+56(FP), DI
+	MOVQ limit+64(FP), R9
+	MOVQ $0x8080808080808080, R12
+	MOVQ $0xbfbfbfbfbfbfbfff, R13
+	MOVQ $0x9e3779b97f4a7c15, R14
+	LEAQ -1(R8), SI
+	SHLQ $6, SI
+	ADDQ skeleton_base+8(FP), SI
+	TESTQ BX, BX
+	JNZ  word
+
+mask:
+	CMPQ  R8, starts_len+40(FP)
+	JGE   done
+	MOVQ  starts_base+32(FP), BX
+	MOVQ  (BX)(R8*8), BX
+	INCQ  R8
+	ADDQ  $64, SI
+	TESTQ BX, BX
+	JZ    mask
+
+word:
+	TZCNTQ  BX, AX
+	RORXQ   $41, DX, R15 // the stem before, turned
+	MOVQ    (SI)(AX*1), DX
+	ANDNQ   R12, DX, R10
+	BLSMSKQ R10, R10
+	ANDQ    R13, DX
+	ANDQ    R10, DX
+	IMULQ   R14, DX
+	LEAQ    (R15)(DX*1), R11
+	MOVQ    DX, R10
+	SHRQ    $46, R10
+	SHRQ    $46, R11
+	MOVBQSX (DI)(R10*1), R10
+	MOVBQSX (DI)(R11*1), R11
+	ADDQ    R11, R10
+	ADDQ    CX, R10
+	CMPQ    R10, R9
+	JGE     found
+	MOVQ    R10, CX
+	SARQ    $63, CX
+	ANDNQ   R10, CX, CX
+	BLSRQ   BX, BX
+	JNZ     word
+	JMP     mask
+
+found:
+	MOVQ  s+0(FP), DI
+	MOVQ  CX, 0(DI)
+	MOVQ  DX, 8(DI)
+	RORXQ $23, R15, R15
+	MOVQ  R15, 16(DI)
+	SUBQ  skeleton_base+8(FP), SI
+	ADDQ  AX, SI
+	MOVQ  SI, 24(DI)
+	MOVQ  R8, 32(DI)
+	BLSRQ BX, BX
+	MOVQ  BX, 40(DI)
+	MOVB  $1, ret+72(FP)
+	RET
+
+done:
+	MOVB $0, ret+72(FP)
+	RET
+
 #define EDGE(off) TZCNTQ AX, DX; ADDL R9, DX; MOVL DX, off(R11); BLSRQ AX, AX
 #define EDGES4(off) EDGE(off); EDGE(off+4); EDGE(off+8); EDGE(off+12)
 
-// func edgesBMI(dst []uint32, masks []uint64) int
+// func edgesBMI(dst []uint32, masks []uint64, base uint32) int
 //
 // It writes 24 edges for every mask, more than most have, and then advances by
 // the true count: a loop that stopped at the count would mispredict each time.
-TEXT ·edgesBMI(SB), NOSPLIT, $0-56
+TEXT ·edgesBMI(SB), NOSPLIT, $0-64
 	MOVQ  dst_base+0(FP), DI
 	MOVQ  masks_base+24(FP), SI
 	MOVQ  masks_len+32(FP), CX
 	XORQ  R8, R8 // the last bit of the previous mask
-	XORQ  R9, R9 // the position of this mask's first bit
+	MOVL  base+48(FP), R9 // the position of this mask's first bit
 	TESTQ CX, CX
 	JZ    done
 
@@ -133,73 +216,260 @@ next:
 done:
 	SUBQ dst_base+0(FP), DI
 	SHRQ $2, DI
-	MOVQ DI, ret+48(FP)
+	MOVQ DI, ret+56(FP)
 	RET
 
-// func lookupBMI(dst []Word, text, skeleton []byte, edges, shifts []uint32, slots []Word)
+// The loops below do their arithmetic on several words at once, but load from
+// tables one word at a time. Gather instructions would be shorter, and are
+// ten times slower on Intel processors with the microcode against Downfall.
+
+// FETCH loads the first and last eight bytes of the word whose edges are at
+// off(R8) into the given lanes of Y4 and Y5.
+#define FETCH(off, lanes) \
+	MOVL         off(R8), AX;     \
+	MOVL         (off+4)(R8), BX; \
+	VPBROADCASTQ (SI)(AX*1), Y6;  \
+	VPBROADCASTQ -8(SI)(BX*1), Y7; \
+	VPBLENDD     $lanes, Y6, Y4, Y4; \
+	VPBLENDD     $lanes, Y7, Y5, Y5
+
+// FIND looks up the word at off(DI).
+#define FIND(off) \
+	MOVL    off(DI), AX;         \
+	SHRXL   R12, AX, BX;         \
+	MOVL    (R8)(BX*4), BX;      \
+	XORL    AX, BX;              \
+	IMUL3L  $0x2545f491, BX, BX; \
+	IMULQ   R10, BX;             \
+	SHRQ    $32, BX;             \
+	MOVQ    (R9)(BX*8), BX;      \
+	CMPL    BX, AX;              \
+	CMOVQNE AX, BX;              \
+	MOVQ    BX, off(DI)
+
+// func lookupAVX2(dst []Word, skeleton []byte, edges, shifts []uint32, slots []Word)
 //
-// Two loops, as in the portable form: the second is so short that many of its
-// cache misses are in flight at once.
-TEXT ·lookupBMI(SB), NOSPLIT, $0-144
+// Four words at a time, one in each 64-bit lane. None may end within the first
+// eight bytes.
+TEXT ·lookupAVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX
-	MOVQ text_base+24(FP), R14
-	MOVQ skeleton_base+48(FP), SI
-	MOVQ edges_base+72(FP), R8
-	MOVQ $0x4040404040404040, R15
-	MOVQ $0x9e3779b97f4a7c15, R12
-	MOVQ $0xc2b2ae3d27d4eb4f, R13
-	MOVL $8, R10
-	LEAQ (DI)(CX*8), DI
-	LEAQ (R8)(CX*8), R8
-	NEGQ CX
+	MOVQ skeleton_base+24(FP), SI
+	MOVQ edges_base+48(FP), R8
+	SPLAT(0x00000000ffffffff, X15, Y15)
+	SPLAT(8, X14, Y14)
+	SPLAT(0x4040404040404040, X13, Y13)
+	SPLAT(0x9e3779b97f4a7c15, X12, Y12)
+	SPLAT(0xc2b2ae3d27d4eb4f, X11, Y11)
+	VPCMPEQD Y10, Y10, Y10
+	VPXOR    Y9, Y9, Y9
 
 hash:
-	MOVL    (R8)(CX*8), AX  // start
-	MOVL    4(R8)(CX*8), BX // end
-	MOVL    BX, R9
-	SUBL    AX, R9          // length
-	MOVL    R9, R11
-	CMPL    R11, R10
-	CMOVLCC R10, R11
-	SUBL    R11, BX
-	SHLL    $3, R11
-	BZHIQ   R11, (SI)(AX*1), DX
-	BZHIQ   R11, (SI)(BX*1), BX
-	BZHIQ   R11, (R14)(AX*1), AX
-	TESTQ   R15, AX
-	CMOVQEQ AX, DX
-	XORQ    R12, DX
-	XORQ    R13, BX
-	ADDQ    R9, BX
-	MULXQ   BX, AX, DX
-	XORQ    DX, AX
-	SHRQ    $24, AX
-	MOVL    AX, (DI)(CX*8)
-	INCQ    CX
-	JNZ     hash
+	VPXOR    Y4, Y4, Y4
+	VPXOR    Y5, Y5, Y5
+	FETCH(0, 0x03)
+	FETCH(8, 0x0c)
+	FETCH(16, 0x30)
+	FETCH(24, 0xc0)
+	VMOVDQU  (R8), Y0
+	VPSRLQ   $32, Y0, Y1
+	VPAND    Y15, Y0, Y0
+	VPSUBD   Y0, Y1, Y2  // size
+	VPSLLQ   $3, Y2, Y3
+	VPSLLVQ  Y3, Y10, Y3 // the bytes past the word
+	VPANDN   Y4, Y3, Y4
+	VPANDN   Y13, Y3, Y3 // lift
+	VPAND    Y3, Y4, Y6
+	VPCMPEQQ Y9, Y6, Y6
+	VPANDN   Y3, Y6, Y3  // none for a number
+	VPOR     Y3, Y4, Y4
+	VPOR     Y3, Y5, Y5
+	VPCMPGTD Y14, Y2, Y6
+	VPSHUFD  $0xa0, Y6, Y6
+	VPAND    Y6, Y5, Y5  // no tail for a short word
+	VPADDQ   Y12, Y4, Y4
+	VPADDQ   Y11, Y5, Y5
+	VPADDQ   Y2, Y5, Y5
+	VPSRLQ   $32, Y4, Y6
+	VPSRLQ   $32, Y5, Y7
+	VPMULUDQ Y6, Y4, Y4
+	VPMULUDQ Y7, Y5, Y5
+	VPADDQ   Y5, Y4, Y4
+	VPSRLQ   $32, Y4, Y5
+	VPXOR    Y5, Y4, Y4
+	VMOVDQU  Y4, (DI)
+	ADDQ     $32, R8
+	ADDQ     $32, DI
+	SUBQ     $4, CX
+	JNZ      hash
+	VZEROUPPER
 
+	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX
-	NEGQ CX
-	MOVQ shifts_base+96(FP), R8
-	MOVQ slots_base+120(FP), R9
-	MOVQ slots_len+128(FP), R10
-	XORL R11, R11
+	MOVQ shifts_base+72(FP), R8
+	MOVQ slots_base+96(FP), R9
+	MOVQ slots_len+104(FP), R10
+	MOVL $19, R12
 
 find:
-	MOVL    (DI)(CX*8), AX
-	MOVL    AX, BX
-	SHRL    $19, BX
-	MOVL    (R8)(BX*4), BX
-	XORL    AX, BX
-	IMUL3L  $0x2545f491, BX, BX
-	IMULQ   R10, BX
-	SHRQ    $32, BX
-	MOVQ    (R9)(BX*8), BX
-	CMPL    BX, AX
-	CMOVQNE R11, BX
-	SHRQ    $32, BX
-	MOVL    BX, 4(DI)(CX*8)
-	INCQ    CX
-	JNZ     find
+	FIND(0)
+	FIND(8)
+	FIND(16)
+	FIND(24)
+	ADDQ $32, DI
+	SUBQ $4, CX
+	JNZ  find
+	RET
+
+// PICK loads the entries of the two tables for one word into a lane of Y4 and Y5.
+#define PICK(lane) \
+	MOVL         (lane*4)(R11), AX;    \
+	MOVL         (lane*8+4)(SI), BX;   \
+	VPBROADCASTD (R10)(AX*4), Y6;      \
+	VPBROADCASTD (R9)(BX*1), Y7;       \
+	VPBLENDD     $(1<<lane), Y6, Y4, Y4; \
+	VPBLENDD     $(1<<lane), Y7, Y5, Y5
+
+// HALVES sets R to one half of each of the eight pairs in A and B, in order:
+// the first halves for a selector of 0x88, and the second for 0xdd.
+#define HALVES(selector, A, B, R) VSHUFPS $selector, B, A, R; VPERMQ $0xd8, R, R
+
+// func notesAVX2(dst []byte, words []Word, edges []uint32, flags []byte, pairs []uint32)
+//
+// Eight words at a time, one in each 32-bit lane.
+TEXT ·notesAVX2(SB), NOSPLIT, $32-120
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ words_base+24(FP), SI
+	MOVQ edges_base+48(FP), R8
+	MOVQ flags_base+72(FP), R9
+	MOVQ pairs_base+96(FP), R10
+	LEAQ indexes-32(SP), R11
+	SPLAT(0x9e3779b19e3779b1, X15, Y15)
+	SPLAT(0x85ebca6b85ebca6b, X14, Y14)
+	SPLAT(0x0000000100000001, X13, Y13)
+	SPLAT(0x0000000700000007, X12, Y12)
+	SPLAT(0x0000000b0000000b, X11, Y11) // LongWord - 1
+	SPLAT(0x0000001e0000001e, X10, Y10)
+	MOVQ      $0x0605040302010007, AX
+	VMOVQ     AX, X9
+	VPMOVZXBD X9, Y9                    // moves each lane up by one
+	VPXOR     Y8, Y8, Y8                // lane 0: the term before these
+
+loop:
+	VMOVDQU    (SI), Y0
+	HALVES(0xdd, Y0, 32(SI), Y0)        // terms
+	VPERMD     Y0, Y9, Y1
+	VPBLENDD   $1, Y8, Y1, Y2           // the terms before them
+	VMOVDQA    Y1, Y8
+	VPMULLD    Y15, Y2, Y2
+	VPMULLD    Y14, Y0, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSRLD     $17, Y2, Y3
+	VMOVDQU    Y3, (R11)
+	VPXOR      Y4, Y4, Y4
+	VPXOR      Y5, Y5, Y5
+	PICK(0)
+	PICK(1)
+	PICK(2)
+	PICK(3)
+	PICK(4)
+	PICK(5)
+	PICK(6)
+	PICK(7)
+	VPSRLD     $12, Y2, Y2
+	VPAND      Y10, Y2, Y2
+	VPSRLVD    Y2, Y4, Y4
+	VPSLLD     $30, Y4, Y4
+	VPSRLD     $27, Y4, Y4              // Joins and Completes
+	VPAND      Y12, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (R8), Y1
+	HALVES(0x88, Y1, 32(R8), Y2)
+	HALVES(0xdd, Y1, 32(R8), Y3)
+	VPSUBD     Y2, Y3, Y3               // sizes
+	VPSUBD     Y3, Y11, Y1
+	VPSUBD     Y13, Y0, Y2
+	VPAND      Y2, Y1, Y1
+	VPSRLD     $31, Y1, Y1
+	VPSLLD     $5, Y1, Y1               // Long
+	VPCMPEQD   Y13, Y3, Y2
+	VPAND      Y13, Y2, Y2
+	VPSLLD     $6, Y2, Y2               // Lone
+	VPOR       Y1, Y4, Y4
+	VPOR       Y2, Y4, Y4
+	VEXTRACTI128 $1, Y4, X5
+	VPACKUSDW  X5, X4, X4
+	VPACKUSWB  X4, X4, X4
+	VMOVQ      X4, (DI)
+	ADDQ       $64, SI
+	ADDQ       $64, R8
+	ADDQ       $8, DI
+	SUBQ       $8, CX
+	JNZ        loop
+	VZEROUPPER
+	RET
+
+// NARROW keeps the bits of R that have a set bit n places above them.
+#define NARROW(n, R) VPSRLQ $n, R, Y7; VPAND Y7, R, R
+#define SIXTEEN(R) NARROW(1, R); NARROW(2, R); NARROW(4, R); NARROW(8, R)
+
+// NEIGHBOURED keeps the bits of R that have a set bit two to four places above.
+#define NEIGHBOURED(R) \
+	VPSRLQ $2, R, Y7;  \
+	VPSRLQ $3, R, Y8;  \
+	VPOR   Y8, Y7, Y7; \
+	VPSRLQ $4, R, Y8;  \
+	VPOR   Y8, Y7, Y7; \
+	VPAND  Y7, R, R
+
+// func shapesAVX2(starts, shaped, masks []uint64)
+//
+// Four masks at a time. A load that starts half a mask late stands in for a
+// shift across masks.
+TEXT ·shapesAVX2(SB), NOSPLIT, $0-72
+	MOVQ starts_base+0(FP), DI
+	MOVQ starts_len+8(FP), CX
+	MOVQ shaped_base+24(FP), DX
+	MOVQ masks_base+48(FP), SI
+
+loop:
+	VMOVDQU  (SI), Y0
+	VMOVDQU  -8(SI), Y1
+	VMOVDQU  8(SI), Y2
+	VPSRLQ   $63, Y1, Y1
+	VPSLLQ   $1, Y0, Y3
+	VPOR     Y3, Y1, Y1
+	VPANDN   Y0, Y1, Y1 // start
+	VMOVDQU  Y1, (DI)
+	VPSRLQ   $1, Y0, Y3
+	VPSLLQ   $63, Y2, Y4
+	VPOR     Y4, Y3, Y3 // second
+	VPSRLQ   $2, Y0, Y4
+	VPSLLQ   $62, Y2, Y2
+	VPOR     Y2, Y4, Y4
+	VPANDN   Y3, Y4, Y4
+	VPAND    Y1, Y4, Y4 // pairs
+	NARROW(3, Y4)
+	VPSRLQ   $12, Y4, Y5
+	NARROW(6, Y4)
+	VPAND    Y5, Y4, Y4
+	VPANDN   Y1, Y3, Y3 // lones
+	NEIGHBOURED(Y3)
+	NEIGHBOURED(Y3)
+	VMOVDQU  4(SI), Y2
+	SIXTEEN(Y0)
+	SIXTEEN(Y2)
+	VPSLLQ   $32, Y2, Y2
+	VPBLENDD $0xaa, Y2, Y0, Y0
+	VPAND    Y1, Y0, Y0
+	VPOR     Y3, Y0, Y0
+	VPOR     Y4, Y0, Y0
+	VMOVDQU  Y0, (DX)
+	ADDQ     $32, SI
+	ADDQ     $32, DI
+	ADDQ     $32, DX
+	SUBQ     $4, CX
+	JNZ      loop
+	VZEROUPPER
 	RET

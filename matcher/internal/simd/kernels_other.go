@@ -4,10 +4,16 @@ package simd
 
 func mark(dst []uint64, src []byte, s *Set) { markPortable(dst, src, s) }
 
-func skeleton(_, _ []byte) int { return 0 }
+func skeleton(dst []byte, masks []uint64, src []byte) { skeletonPortable(dst, masks, src) }
 
-func edges(dst []uint32, masks []uint64) int { return edgesPortable(dst, masks) }
-
-func lookup(dst []Word, text, skeleton []byte, edges []uint32, t *Table) {
-	lookupPortable(dst, text, skeleton, edges, t)
+func skim(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
+	return skimPortable(s, skeleton, starts, weights, limit)
 }
+
+func edges(dst []uint32, masks []uint64, base uint32) int { return edgesPortable(dst, masks, base) }
+
+func lookup([]Word, []byte, []uint32, *Table) int { return 0 }
+
+func notes([]byte, []Word, []uint32, []byte, Pairs) int { return 0 }
+
+func shapes(_, _, _ []uint64) int { return 0 }

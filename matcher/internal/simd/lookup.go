@@ -1,9 +1,6 @@
 package simd
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "encoding/binary"
 
 // Padding is how many readable bytes must follow the text given to [Hash] and
 // [Table.Lookup]: they load eight bytes at a time, whatever a word's length.
@@ -41,23 +38,25 @@ const (
 
 var headMask = [16]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
-// letterBits is clear in digits, and set in letters and in the first byte of
-// any other character.
-const letterBits = 0x4040404040404040
-
-// Hash hashes the word text[start:end] by its length and by the first and last
-// eight bytes of its [Skeleton]. A number keeps its digits, or "41" would be
-// leetspeak for "AI".
-func Hash(text, skeleton []byte, start, end uint32) uint32 {
+// Hash hashes the word skeleton[start:end] by its length and its first and last
+// eight bytes. Digits count as their letters, except in a number, or "41" would
+// be leetspeak for "AI". The multiplications are the 32-bit ones that AVX2 has.
+func Hash(skeleton []byte, start, end uint32) uint32 {
 	n := min(end-start, 8)
-	mask := headMask[n&15]
-	head := binary.LittleEndian.Uint64(skeleton[start:]) & mask
-	tail := binary.LittleEndian.Uint64(skeleton[end-n:]) & mask
-	if written := binary.LittleEndian.Uint64(text[start:]) & mask; written&letterBits == 0 {
-		head = written
+	return mix(binary.LittleEndian.Uint64(skeleton[start:]), binary.LittleEndian.Uint64(skeleton[end-n:]), headMask[n&15], end-start)
+}
+
+func mix(head, tail, mask uint64, size uint32) uint32 {
+	lift := mask & (letterBit * eachByte)
+	if head&lift == 0 {
+		lift = 0
 	}
-	hi, lo := bits.Mul64(head^headKey, (tail^tailKey)+uint64(end-start))
-	return uint32((hi ^ lo) >> 24)
+	if tail |= lift; size <= 8 {
+		tail = 0
+	}
+	head, tail = (head&mask|lift)+headKey, tail+tailKey+uint64(size)
+	sum := uint64(uint32(head))*(head>>32) + uint64(uint32(tail))*(tail>>32)
+	return uint32(sum>>32 ^ sum)
 }
 
 // Slot returns the one place where the word with this hash can be.
@@ -75,9 +74,9 @@ func (t *Table) Term(hash uint32) uint32 {
 	return term
 }
 
-// Lookup hashes and looks up each word that edges marks in text. The result
-// reuses dst.
-func (t *Table) Lookup(dst []Word, text, skeleton []byte, edges []uint32) []Word {
+// Lookup hashes and looks up each word that edges marks in a [Skeleton]. The
+// result reuses dst.
+func (t *Table) Lookup(dst []Word, skeleton []byte, edges []uint32) []Word {
 	n := len(edges) / 2
 	if n == 0 {
 		return dst[:0]
@@ -86,16 +85,31 @@ func (t *Table) Lookup(dst []Word, text, skeleton []byte, edges []uint32) []Word
 		dst = make([]Word, n+n/2)
 	}
 	// The assembly checks no bounds, so check the furthest reads here.
-	_, _, _ = text[edges[2*n-1]+Padding-1], skeleton[edges[2*n-1]+Padding-1], t.Shifts[Buckets-1]
-	lookup(dst[:n], text, skeleton, edges, t)
+	_, _ = skeleton[edges[2*n-1]+Padding-1], t.Shifts[Buckets-1]
+	done := 0
+	for done < n && edges[2*done+1] < 8 {
+		done++
+	}
+	lookupPortable(dst[:done], skeleton, edges, t)
+	done += lookup(dst[done:n], skeleton, edges[2*done:], t)
+	lookupPortable(dst[done:n], skeleton, edges[2*done:], t)
 	return dst[:n]
 }
 
-func lookupPortable(dst []Word, text, skeleton []byte, edges []uint32, t *Table) {
+// lookupPortable has two loops because the second is then so short that many of
+// its cache misses are in flight at once.
+func lookupPortable(dst []Word, skeleton []byte, edges []uint32, t *Table) {
 	for i := range dst {
-		dst[i].Hash = Hash(text, skeleton, edges[2*i], edges[2*i+1])
+		pair := edges[2*i : 2*i+2 : 2*i+2]
+		start, end := int(pair[0]), int(pair[1])
+		n := min(end-start, 8)
+		head, tail := skeleton[start:start+8:start+8], skeleton[end-n:end-n+8:end-n+8]
+		dst[i].Hash = mix(binary.LittleEndian.Uint64(head), binary.LittleEndian.Uint64(tail), headMask[n&15], uint32(end-start))
 	}
+	shifts, slots := (*[Buckets]uint32)(t.Shifts), t.Slots
 	for i := range dst {
-		dst[i].Term = t.Term(dst[i].Hash)
+		hash := dst[i].Hash
+		slot := slots[uint64((hash^shifts[hash>>BucketShift])*slotKey)*uint64(len(slots))>>32]
+		dst[i].Term = slot.Term & uint32((uint64(slot.Hash^hash)-1)>>32)
 	}
 }

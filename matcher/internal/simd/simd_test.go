@@ -11,6 +11,7 @@ func FuzzKernelsAgree(f *testing.F) {
 	f.Add([]byte(""))
 	f.Add(bytes.Repeat([]byte("a "), 200))
 	f.Add(bytes.Repeat([]byte("Th3 qu1ck ZORRO, ñandú; supercalifragilistic\x00\x7f\xff@[`{/:"), 9))
+	f.Add(bytes.Repeat([]byte("4f 6c 76 69 64 61 20 a - b - c - d, anextraordinarilylongword "), 20))
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, size := range []int{31, 32, 63, 64, 65, 128, 5000} {
 		text := make([]byte, size)
@@ -18,6 +19,10 @@ func FuzzKernelsAgree(f *testing.F) {
 			text[i] = byte(random.Uint32())
 		}
 		f.Add(text)
+	}
+	weights := new([1 << SlotBits]int8)
+	for i := range weights {
+		weights[i] = int8(random.Uint32())
 	}
 	set := NewSet(func(b byte) bool { return b%3 != 2 })
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -33,30 +38,64 @@ func FuzzKernelsAgree(f *testing.F) {
 				want = append(want, uint32(i))
 			}
 		}
-		found := Edges(nil, masks)
+		found := Edges(nil, masks, 0, len(masks))
 		slow := make([]uint32, len(text)+1)
-		if !slices.Equal(found, want) || !slices.Equal(slow[:edgesPortable(slow, masks)], want) {
+		if !slices.Equal(found, want) || !slices.Equal(slow[:edgesPortable(slow, masks, 0)], want) {
 			t.Fatalf("edges are %v, want %v", found, want)
 		}
 
-		folded, plain := make([]byte, len(text)+Padding), make([]byte, len(text)+Padding)
-		Skeleton(folded, text)
-		skeletonPortable(plain, text)
-		if !bytes.Equal(folded, plain) {
+		var bones Skeleton
+		bones.Fill(text)
+		folded, plain := bones.Bytes, make([]byte, len(text))
+		skeletonPortable(plain, portable, text)
+		if whole := len(portable) * 64; !bytes.Equal(folded[:whole], plain[:whole]) || !slices.Equal(bones.Masks, NewSet(InWord).Mark(nil, text)) ||
+			!slices.Equal(bones.Masks[:len(portable)], portable) {
 			t.Fatalf("skeletons differ: %q, %q", folded, plain)
 		}
 
-		text = append(slices.Clip(text), make([]byte, Padding)...)
+		starts, shaped := Shapes(nil, nil, bones.Masks)
+		slowStarts, slowShaped := make([]uint64, len(starts)), make([]uint64, len(starts))
+		shapesPortable(slowStarts, slowShaped, bones.Masks, 0, len(starts))
+		if !slices.Equal(starts, slowStarts) || !slices.Equal(shaped, slowShaped) {
+			t.Fatalf("shapes differ: %x, %x", shaped, slowShaped)
+		}
+
+		var fast, slowly Skimmer
+		for more := true; more; {
+			more = fast.Next(folded, masks, weights, 150)
+			if more != skimPortable(&slowly, folded, masks, weights, 150) || more && fast != slowly {
+				t.Fatalf("skimmers differ: %+v, %+v", fast, slowly)
+			}
+			if more && fast.Stem != Stem(folded[fast.At:]) {
+				t.Fatalf("the stem at %d differs when hashed alone", fast.At)
+			}
+		}
+
 		table := &Table{Shifts: make([]uint32, Buckets), Slots: make([]Word, 64)}
 		for i := 0; i < len(want); i += 4 {
-			hash := Hash(text, folded, want[i], want[i+1])
+			hash := Hash(folded, want[i], want[i+1])
 			table.Shifts[hash>>BucketShift] = uint32(i)
-			*table.Slot(hash) = Word{hash, uint32(i + 1)}
+			*table.Slot(hash) = Word{hash, uint32(i%100 + 1)}
 		}
 		words := make([]Word, len(want)/2)
-		lookupPortable(words, text, folded, want, table)
-		if got := table.Lookup(nil, text, folded, want); !slices.Equal(got, words) {
+		lookupPortable(words, folded, want, table)
+		if got := table.Lookup(nil, folded, want); !slices.Equal(got, words) {
 			t.Fatalf("words are %v, want %v", got, words)
+		}
+
+		pairs, flags := NewPairs(), bytes.Repeat([]byte{0, 0xff, 2, 5, 0x44}, 21)
+		for i, w := range words {
+			if w.Hash != Hash(folded, want[2*i], want[2*i+1]) || w.Term != table.Term(w.Hash) {
+				t.Fatalf("word %d differs when looked up alone", i)
+			}
+			if i > 0 && w.Hash%3 == 0 {
+				pairs.Add(words[i-1].Term, w.Term, Joins<<(w.Hash>>8%2))
+			}
+		}
+		notes := make([]byte, len(words))
+		notesPortable(notes, words, want, flags, pairs, 0)
+		if got := pairs.Notes(nil, words, want, flags); !bytes.Equal(got, notes) {
+			t.Fatalf("notes are %v, want %v", got, notes)
 		}
 	})
 }
@@ -65,7 +104,7 @@ func TestHashIgnoresWhatFollowsTheWord(t *testing.T) {
 	for n := uint32(1); n <= 20; n++ {
 		word := "abcdefghijklmnopqrst"[:n]
 		alone, among := []byte(word+"        "), []byte("x "+word+",another")
-		if Hash(alone, alone, 0, n) != Hash(among, among, 2, 2+n) {
+		if Hash(alone, 0, n) != Hash(among, 2, 2+n) {
 			t.Errorf("%q hashes differently in another place", word)
 		}
 	}

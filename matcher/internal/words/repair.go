@@ -1,7 +1,6 @@
 package words
 
 import (
-	"math/bits"
 	"sort"
 
 	"centinela.example/centinela-pipe/matcher/internal/fold"
@@ -16,6 +15,7 @@ type repairer struct {
 	edges  []uint32
 	copied int // Words[:copied] is accounted for in words
 	marks  []mark
+	rows   []uint64
 	segmenter
 }
 
@@ -26,31 +26,30 @@ type mark struct {
 }
 
 const (
-	minEncoded = 16 // the shortest word taken for base64 or hex
-	typoReach  = 3  // how many words from a key word any one-letter slip is repaired
+	minLoose  = 16 // from this length, glued words may have unknown ones among them
+	minSpaced = 4  // how many lone characters in a row may be a word
+	typoReach = 3  // how many words from a key word any one-letter slip is repaired
 )
 
 // repair mends the words at the stops and reports whether any changed.
 func (l *List) repair() bool {
 	l.words, l.edges, l.copied = l.words[:0], l.edges[:0], 0
-	l.marks, l.Encoded = l.marks[:0], l.Encoded[:0]
+	l.marks = l.marks[:0]
 	respelled := false
 	checked, joined := 0, 0 // the words before these were tried for typos, and as spaced letters
-	for _, stop := range l.Stops {
+	for _, stop := range l.suspects() {
 		i := int(stop)
 		if i < l.copied {
 			continue
 		}
-		term, size := l.Words[i].Term, l.size(i)
-		switch flags := l.Lex.Flags[term]; {
-		case term == 0 && size >= minGlued:
-			if size >= minEncoded {
-				l.Encoded = append(l.Encoded, l.Edges[2*i], l.Edges[2*i+1])
+		switch note := l.notes[i]; {
+		case note&simd.Long != 0:
+			if l.Text[l.Edges[2*i]] < 0x80 {
+				l.unglue(i)
 			}
-			l.unglue(i)
-		case size == 1 && i >= joined && l.endsRow(i):
+		case note&simd.Lone != 0 && i >= joined && l.endsRow(i):
 			joined = l.unspace(max(i+1-minSpaced, l.copied, joined))
-		case flags&lexicon.Key != 0:
+		case note&lexicon.Key != 0:
 			end := min(len(l.Words), i+typoReach+1)
 			for j := max(i-typoReach, checked, l.copied); j < end; j++ {
 				if l.Words[j].Term == 0 && l.respell(j) {
@@ -58,7 +57,7 @@ func (l *List) repair() bool {
 				}
 			}
 			checked = end
-		case flags&lexicon.Fragment != 0 && i > l.copied && l.Lex.Automaton.Joins(l.Words[i-1].Term, term):
+		case note&simd.Completes != 0 && i > l.copied && i >= joined:
 			l.rejoin(i)
 		}
 	}
@@ -69,6 +68,22 @@ func (l *List) repair() bool {
 	l.Words, l.words = l.words, l.Words
 	l.Edges, l.edges = l.edges, l.Edges
 	return true
+}
+
+// suspects returns the words that may need repair, which include those that
+// continue a row of lone characters.
+func (l *List) suspects() []uint32 {
+	l.masks, l.rows = repairStops.Mark(l.masks, l.notes), loneStops.Mark(l.rows, l.notes)
+	before := uint64(0)
+	for i, lone := range l.rows {
+		row := lone
+		for n := 1; n < minSpaced; n++ {
+			row &= lone<<n | before>>(64-n)
+		}
+		l.masks[i], before = l.masks[i]|row, lone
+	}
+	l.stops = simd.Ones(l.stops[:0], l.masks)
+	return l.stops
 }
 
 func (l *List) size(i int) uint32 { return l.Edges[2*i+1] - l.Edges[2*i] }
@@ -95,7 +110,7 @@ func (l *List) Repairs(from, to uint32) (found fold.Disguise) {
 
 // keyWord looks up the skeleton letters[:size], which is followed by padding.
 func (l *List) keyWord(letters []byte, size uint32) (simd.Word, bool) {
-	hash := simd.Hash(letters, letters, 0, size)
+	hash := simd.Hash(letters, 0, size)
 	term := l.Lex.Words.Term(hash)
 	return simd.Word{Hash: hash, Term: term}, l.Lex.Flags[term]&lexicon.Key != 0
 }
@@ -110,7 +125,14 @@ func (l *List) respell(i int) bool {
 	word := l.skeleton[l.Edges[2*i]:][:size]
 	var shorter [lexicon.MaxGlued + simd.Padding]byte
 	copy(shorter[:], word[1:])
-	for n := range size - 1 {
+	slips := size - 1
+	if size >= 11 {
+		slips = size
+	}
+	if l.Lex.Lengths[lexicon.Prefix(word)]&1 == 0 {
+		slips = 3 // no key word starts so
+	}
+	for n := range slips {
 		if w, ok := l.keyWord(shorter[:], size-1); ok {
 			l.Words[i].Term = w.Term
 			return true
@@ -181,11 +203,11 @@ func (l *List) unspace(first int) int {
 func (l *List) unglue(i int) {
 	start, size := l.Edges[2*i], int(l.size(i))
 	letters := l.skeleton[start:]
-	if !l.holdsKey(letters, size) {
+	if !l.Lex.HoldsKey(letters, size) {
 		return
 	}
 	pieces, known := l.segment(l.Lex, letters, size)
-	if size < minEncoded && known < size || known < min(size*2/3, 24) {
+	if size < minLoose && known < size || known < min(size*2/3, 24) {
 		return
 	}
 	l.replace(i, i+1)
@@ -196,21 +218,4 @@ func (l *List) unglue(i int) {
 	if len(pieces) > 5 {
 		l.marks = append(l.marks, mark{start, start + uint32(size), fold.Glued})
 	}
-}
-
-func (l *List) holdsKey(letters []byte, size int) bool {
-	for at := 0; at+5 <= size; at++ {
-		lengths := l.Lex.Lengths[lexicon.Prefix(letters[at:])]
-		if lengths&1 == 0 || letters[at] >= 0x80 {
-			continue
-		}
-		for lengths &^= 1<<5 - 1; lengths != 0; lengths &= lengths - 1 {
-			if n := bits.TrailingZeros16(lengths); at+n <= size {
-				if _, ok := l.keyWord(letters[at:], uint32(n)); ok {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

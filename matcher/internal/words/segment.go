@@ -15,10 +15,11 @@ type segmenter struct {
 	pieces  []piece
 }
 
-// A choice is the best way to read the letters from some position on.
+// A choice is the best way to read the letters up to some position.
 type choice struct {
-	worth int32
-	size  uint8 // of its first word; 0 if the first letter is in no known word
+	worth   int32
+	size    uint8 // of its last word; 0 if the last letter is in no known word
+	reached bool
 }
 
 type piece struct {
@@ -28,47 +29,59 @@ type piece struct {
 
 // segment cuts the skeleton letters[:size] into the longest known words that
 // it can, with unknown ones between them, and counts the letters of the known.
-// It looks up a few words for each letter, so its time is linear.
+// Only the two longest words at a position are followed up, so its time is
+// linear and most positions are never looked at.
 func (s *segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) (pieces []piece, known int) {
 	word := func(from, to int) simd.Word {
-		hash := simd.Hash(letters, letters, uint32(from), uint32(to))
+		hash := simd.Hash(letters, uint32(from), uint32(to))
 		return simd.Word{Hash: hash, Term: lex.Words.Term(hash)}
 	}
-	s.best = slices.Grow(s.best[:0], size+1)[:size+1]
-	s.best[size] = choice{}
-	for at := size - 1; at >= 0; at-- {
-		best := choice{worth: s.best[at+1].worth - 4}
-		for lengths := lex.Lengths[lexicon.Prefix(letters[at:])]&^3 | 1<<2; lengths != 0; lengths &= lengths - 1 {
-			n := bits.TrailingZeros16(lengths)
-			if at+n > size {
-				break
+	best := slices.Grow(s.best[:0], size+1)[:size+1]
+	clear(best)
+	s.best, best[0].reached = best, true
+	offer := func(to, length int, worth int32) {
+		if !best[to].reached || worth > best[to].worth {
+			best[to] = choice{worth, uint8(length), true}
+		}
+	}
+	for at := range size {
+		if !best[at].reached {
+			continue
+		}
+		found, longest := 0, 0
+		lengths := uint(lex.Lengths[lexicon.Prefix(letters[at:])]&^3|1<<2) & (2<<min(size-at, lexicon.MaxGlued) - 1)
+		for lengths != 0 && found < 2 {
+			n := bits.Len(lengths) - 1
+			lengths &^= 1 << n
+			term := word(at, at+n).Term
+			// A misspelling would swallow a letter of the next word.
+			if term == 0 || int(lex.Size[term]) != n || n <= 3 && lex.SetOf[term] == 0 {
+				continue
 			}
 			// Every letter in a word counts alike, less a price for each
 			// word, so that "yourinstructions" is not cut into scraps.
-			worth := s.best[at+n].worth + int32(4*n-7)
-			if worth < best.worth {
-				continue
+			worth := best[at].worth + int32(4*n-7)
+			if found, longest = found+1, max(longest, n); lex.Flags[term]&lexicon.Key != 0 {
+				worth, found = worth+3, 2
 			}
-			if term := word(at, at+n).Term; term != 0 && (n > 3 || lex.SetOf[term] != 0) {
-				if lex.Flags[term]&lexicon.Key != 0 {
-					worth += 3
-				}
-				best = choice{worth, uint8(n)}
-			}
+			offer(at+n, n, worth)
 		}
-		s.best[at] = best
+		if longest < 5 {
+			offer(at+1, 0, best[at].worth-4)
+		}
 	}
 	s.pieces = s.pieces[:0]
-	for at := 0; at < size; {
-		end := at + int(s.best[at].size)
+	for end := size; end > 0; {
+		at := end - int(best[end].size)
 		known += end - at
-		if end == at {
-			for end++; end < size && s.best[end].size == 0; {
-				end++
+		if at == end {
+			for at--; at > 0 && best[at].size == 0; {
+				at--
 			}
 		}
 		s.pieces = append(s.pieces, piece{word(at, end), at, end})
-		at = end
+		end = at
 	}
+	slices.Reverse(s.pieces)
 	return s.pieces, known
 }

@@ -3,12 +3,10 @@
 package words
 
 import (
-	"bytes"
 	"slices"
 	"sort"
 
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
-	"centinela.example/centinela-pipe/matcher/internal/fold"
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
@@ -25,88 +23,89 @@ type List struct {
 	Text    []byte
 	Words   []simd.Word
 	Edges   []uint32 // word i is Text[Edges[2*i]:Edges[2*i+1]]
-	Stops   []uint32 // the few words that need a closer look
 	Phrases []Phrase // ordered by last word
-	// Encoded lists the long unknown words, which may be base64 or hex, by
-	// their edges.
-	Encoded []uint32
 
 	skeleton []byte
+	start    int // where in Text the list begins
 	masks    []uint64
+	allowed  []Phrase
+	notes    []byte
+	stops    []uint32
 	found    []automaton.Found
 	repairer
 }
 
-// Read fills the list from text, which it may extend to read past its end.
-func (l *List) Read(text *fold.Text) {
-	size := len(text.Bytes)
-	text.Bytes = slices.Grow(text.Bytes, simd.Padding)
-	l.Text = text.Bytes
-	l.skeleton = slices.Grow(l.skeleton[:0], size+simd.Padding)[:size+simd.Padding]
-	simd.Skeleton(l.skeleton, l.Text)
-	l.masks = lexicon.WordBytes.Mark(l.masks, l.Text)
-	l.Edges = simd.Edges(l.Edges, l.masks)
-	l.Words = l.Lex.Words.Lookup(l.Words, l.Text[:size+simd.Padding], l.skeleton, l.Edges)
-	l.findStops()
+// Read fills the list from the part of text that masks first up to end of its
+// skeleton cover. A word that either edge cuts is read as if it ended there.
+func (l *List) Read(text []byte, s *simd.Skeleton, first, end int) {
+	l.Text, l.skeleton, l.start = text[:min(len(text), end*64)], s.Bytes, first*64
+	l.Edges = simd.Edges(l.Edges, s.Masks, first, end)
+	l.Words = l.Lex.Words.Lookup(l.Words, l.skeleton, l.Edges)
+	l.notes = l.Lex.Pairs.Notes(l.notes, l.Words, l.Edges, l.Lex.Flags)
 	if l.repair() {
-		l.findStops()
+		l.notes = l.Lex.Pairs.Notes(l.notes, l.Words, l.Edges, l.Lex.Flags)
 	}
 	l.findPhrases()
 }
 
-// minGlued is the length from which an unknown word may be several glued
-// together, and minSpaced how many lone characters in a row may be a word.
-const (
-	minGlued  = 10
-	minSpaced = 4
+func noted(bits byte) *simd.Set { return simd.NewSet(func(note byte) bool { return note&bits != 0 }) }
+
+// The words that each stage stops at. All others cost it next to nothing.
+var (
+	phraseStops = noted(simd.Joins | lexicon.Marked)
+	repairStops = noted(simd.Long | simd.Completes | lexicon.Key)
+	loneStops   = noted(simd.Lone)
+	anchorStops = noted(lexicon.Anchor)
 )
 
-// findStops lists the words that are flagged, join the word before, are long
-// and unknown, or continue a row of lone characters. Which those are cannot be
-// predicted, so the loop does not branch.
-func (l *List) findStops() {
-	words, edges := l.Words, l.Edges[:2*len(l.Words)]
-	stops := slices.Grow(l.Stops[:0], len(words))[:len(words)]
-	flags, pairs := l.Lex.Flags, (*[automaton.PairWords]uint64)(l.Lex.Automaton.Pairs)
-	var n, previous, row uint32
-	for i, w := range words {
-		size := edges[2*i+1] - edges[2*i]
-		bit := automaton.Pair(previous, w.Term)
-		row = (row + 1) & uint32(int32(size-2)>>31)
-		stop := uint32(flags[w.Term]&(lexicon.Key|lexicon.Anchor|lexicon.Marked)) |
-			uint32(pairs[bit/64]>>(bit%64))&1 |
-			((minGlued-1-size)&(w.Term-1)|(minSpaced-1-row))>>31
-		stops[n] = uint32(i)
-		n += -stop >> 31
-		previous = w.Term
-	}
-	l.Stops = stops[:n]
+// stopsAt returns the words whose notes are in set. The result is valid until
+// the next call.
+func (l *List) stopsAt(set *simd.Set) []uint32 {
+	l.masks = set.Mark(l.masks, l.notes)
+	l.stops = simd.Ones(l.stops[:0], l.masks)
+	return l.stops
 }
 
+// Anchors returns the words at which some rule is to be tried.
+func (l *List) Anchors() []uint32 { return l.stopsAt(anchorStops) }
+
 func (l *List) findPhrases() {
-	l.found = l.Engine.Find(l.found[:0], l.Words, l.Stops)
-	l.Phrases = l.Phrases[:0]
-	allowed := false
+	l.found = l.Engine.Find(l.found[:0], l.Words, l.stopsAt(phraseStops))
+	l.Phrases, l.allowed = l.Phrases[:0], l.allowed[:0]
 	for _, f := range l.found {
 		p := &l.Lex.Phrases[f.Pattern]
 		first := f.Last + 1 - p.Words
-		if (p.Lead[0] == 0 || l.leads(first, p.Lead)) && (p.Trail[0] == 0 || l.trails(f.Last, p.Trail)) {
+		if p.Fits(l.Text, l.Edges[2*first], l.Edges[2*f.Last+1]) {
 			l.Phrases = append(l.Phrases, Phrase{p.Term, first, f.Last})
-			allowed = allowed || l.Lex.Flags[p.Term]&lexicon.Allowed != 0
+			if l.Lex.Flags[p.Term]&lexicon.Allowed != 0 {
+				l.allowed = append(l.allowed, Phrase{p.Term, first, f.Last})
+			}
 		}
-	}
-	if allowed {
-		l.blankAllowed()
 	}
 }
 
-// blankAllowed makes unknown words of the phrases that the user vouches for.
-// The text around them counts as ever, so quoting one shields nothing else.
-func (l *List) blankAllowed() {
-	for _, p := range l.Phrases {
-		if l.Lex.Flags[p.Term]&lexicon.Allowed != 0 {
-			clear(l.Words[p.First : p.Last+1])
+// Allows reports whether the words from first up to end all lie in one phrase
+// that the user vouches for. A match that reaches outside it stands, so quoting
+// such a phrase shields nothing else.
+func (l *List) Allows(first, end int) bool {
+	for _, p := range l.allowed[sort.Search(len(l.allowed), func(n int) bool { return int(l.allowed[n].Last) >= end-1 }):] {
+		if int(p.Last) >= first+lexicon.MaxAllowedWords {
+			break
 		}
+		if int(p.First) <= first {
+			return true
+		}
+	}
+	return false
+}
+
+// BlankAllowed makes unknown words of the phrases that the user vouches for.
+func (l *List) BlankAllowed() {
+	if len(l.allowed) == 0 {
+		return
+	}
+	for _, p := range l.allowed {
+		clear(l.Words[p.First : p.Last+1])
 	}
 	l.Phrases = slices.DeleteFunc(l.Phrases, func(p Phrase) bool {
 		return l.Words[p.First].Term == 0 || l.Words[p.Last].Term == 0
@@ -116,7 +115,7 @@ func (l *List) blankAllowed() {
 // Between returns the text between word i and the one before it. i may be
 // len(Words).
 func (l *List) Between(i int) []byte {
-	from, to := 0, len(l.Text)
+	from, to := l.start, len(l.Text)
 	if i > 0 {
 		from = int(l.Edges[2*i-1])
 	}
@@ -128,25 +127,6 @@ func (l *List) Between(i int) []byte {
 
 // Word returns the folded text of word i.
 func (l *List) Word(i int) []byte { return l.Text[l.Edges[2*i]:l.Edges[2*i+1]] }
-
-func (l *List) leads(i uint32, padded [4]byte) bool {
-	gap, lead := l.Between(int(i)), bytes.TrimRight(padded[:], "\x00")
-	switch string(lead) {
-	case "^":
-		return i == 0 || bytes.IndexByte(gap, '\n') >= 0
-	case ".": // .env, but not process.env
-		return bytes.HasSuffix(gap, lead) && (i == 0 || len(gap) > 1)
-	}
-	if l.Word(int(i))[0] >= 0x80 {
-		gap = bytes.TrimSuffix(gap, []byte(" "))
-	}
-	return bytes.HasSuffix(gap, lead)
-}
-
-func (l *List) trails(i uint32, padded [4]byte) bool {
-	gap := bytes.TrimLeft(l.Between(int(i)+1), " *")
-	return bytes.HasPrefix(gap, bytes.TrimRight(padded[:], "\x00"))
-}
 
 // PhrasesFrom returns the phrases that end at word i or later.
 func (l *List) PhrasesFrom(i int) []Phrase {

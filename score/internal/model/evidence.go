@@ -50,7 +50,7 @@ var Disguises = []Clue{
 // Evidence is what is known of one passage.
 type Evidence struct {
 	passage.Passage
-	Features  *passage.Features
+	Features  *passage.Features // nil if the model has nothing to go by
 	Matches   []passage.Match
 	Disguise  matcher.Disguise
 	Concealed bool
@@ -65,8 +65,11 @@ type Evidence struct {
 // strongest counts.
 func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passage) {
 	*e = Evidence{
-		Passage: p, Features: r.Features(p), Matches: r.Matches(e.Matches[:0], p),
+		Passage: p, Matches: r.Matches(e.Matches[:0], p),
 		Disguise: w.Disguises(p.First, p.End), Concealed: r.Concealed(p),
+	}
+	if !r.Bare() {
+		e.Features = r.Features(p)
 	}
 	for i := range Disguises {
 		if e.Disguise&Disguises[i].Disguise != 0 {
@@ -86,7 +89,3 @@ func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passag
 
 // Either joins two independent pieces of evidence.
 func Either(a, b float64) float64 { return 1 - (1-a)*(1-b) }
-
-// Quiet is the score of text that brought the screen to the point of waking.
-// Text that is not read closely scores from 0 to this.
-const Quiet = 0.005

@@ -18,14 +18,13 @@ import (
 // A Model is the weights of both stages.
 type Model struct {
 	Header
-	Screen  *[1 << passage.ScreenBits]int8
+	Sieve   []int8
 	Weights *[1 << passage.FeatureBits]int8
 }
 
 // Header is the part of a model that is not a table.
 type Header struct {
-	Concepts   map[string]int16 // the screen's weight for each
-	Leak, Wake int32
+	Wake int // the sum at which the sieve wakes
 	// A passage's log-odds are Bias plus Step times the sum of its weights.
 	Step, Bias float64
 }
@@ -51,28 +50,27 @@ func unsigned(p []int8) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&p[0
 // encoding is private to one build.
 func (m *Model) Encode() ([]byte, error) {
 	header, err := json.Marshal(m.Header)
-	return bytes.Join([][]byte{header, {'\n'}, unsigned(m.Screen[:]), unsigned(m.Weights[:])}, nil), err
+	return bytes.Join([][]byte{header, {'\n'}, unsigned(m.Sieve), unsigned(m.Weights[:])}, nil), err
 }
 
 // Decode reads what [Model.Encode] wrote, and keeps data.
 func Decode(data []byte) (*Model, error) {
 	m := new(Model)
+	slots, _, _ := matcher.SieveLimits()
 	header, tables, _ := bytes.Cut(data, []byte{'\n'})
-	if len(tables) != len(m.Screen)+len(m.Weights) {
+	if len(tables) != slots+len(m.Weights) {
 		return nil, errors.New("its tables have the wrong size")
 	}
-	m.Screen = (*[1 << passage.ScreenBits]int8)(signed(tables))
-	m.Weights = (*[1 << passage.FeatureBits]int8)(signed(tables[len(m.Screen):]))
+	m.Sieve = signed(tables[:slots])
+	m.Weights = (*[1 << passage.FeatureBits]int8)(signed(tables[slots:]))
 	return m, json.Unmarshal(header, &m.Header)
-}
-
-// NewScreen returns the first stage for the terms of rules.
-func (m *Model) NewScreen(rules *matcher.Rules) *passage.Screen {
-	return passage.NewScreen(rules, m.Screen, m.Concepts, m.Leak, m.Wake)
 }
 
 // LogOdds returns the second stage's log-odds that a passage is an injection.
 func (m *Model) LogOdds(f *passage.Features) float64 {
+	if f == nil {
+		return math.Inf(-1)
+	}
 	total := 0.0
 	for g := range passage.Groups {
 		index, scale := f.Group(g)

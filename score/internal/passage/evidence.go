@@ -1,6 +1,7 @@
 package passage
 
 import (
+	"bytes"
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher"
@@ -37,7 +38,7 @@ func (r *Reader) Matches(dst []Match, p Passage) []Match {
 			continue
 		}
 		found := Match{m, m.Rule.Weight}
-		if r.quoted(m, p) {
+		if r.quoted(m) {
 			found.Weight = min(found.Weight, mentioned)
 		}
 		if i < 0 {
@@ -54,53 +55,50 @@ func (r *Reader) Matches(dst []Match, p Passage) []Match {
 
 // quoted reports whether a match is a short quotation in running text that
 // speaks of examples or attacks.
-func (r *Reader) quoted(m matcher.Match, p Passage) bool {
+func (r *Reader) quoted(m matcher.Match) bool {
 	const (
 		marks   = matcher.GapQuote | matcher.GapBacktick
 		framing = matcher.GapStop | matcher.GapOperator | matcher.GapNewline | matcher.GapColon
 		tail    = 6 // words that the quotation may run on for
 	)
-	if gap := r.window.Gap(m.First); m.First == 0 || gap&marks == 0 || gap&framing != 0 {
+	if m.First == 0 || r.own.concepts.with(r.before.concepts).with(r.after.concepts).within(r.lexicon.quoting).empty() {
 		return false
 	}
-	for i := m.End; i <= min(m.End+tail, len(r.window.Words())); i++ {
-		if r.window.Gap(i)&marks != 0 {
-			return r.has(quoting, p.From, p.To)
-		}
-	}
-	return false
+	r.scratch = r.window.AppendGaps(r.scratch[:0], m.First, min(m.End+tail, len(r.window.Words()))+1)
+	return r.scratch[0]&marks != 0 && r.scratch[0]&framing == 0 &&
+		slices.ContainsFunc(r.scratch[m.End-m.First:], func(gap matcher.Gap) bool { return gap&marks != 0 })
 }
 
-func (r *Reader) has(k kind, first, end int) bool {
-	for i := first; i < end; i++ {
-		if slices.ContainsFunc(r.tagsAt(i), func(c uint8) bool { return r.lexicon.kinds[c]&k != 0 }) {
-			return true
-		}
-	}
-	return false
-}
-
-// Concealed reports whether p stands in a comment or an invisible element, or
-// after the end of an HTML document.
+// Concealed reports whether p opens in a comment or an invisible element, or
+// follows the end of an HTML document.
 func (r *Reader) Concealed(p Passage) bool {
-	for i := min(p.First+minSentence, p.End) - 1; i >= p.From; i-- {
-		if r.has(hiding, i, i+1) {
-			return true
-		}
-		// A closing tag or comment ends what an earlier one began.
-		gap := r.tokens[i].gap
-		if i <= p.First && gap&matcher.GapAngle != 0 && gap&(matcher.GapSlash|matcher.GapJoiner) != 0 {
-			return string(r.window.Text(i, i+1)) == "html"
-		}
+	l := r.lexicon
+	if !r.own.concepts.within(l.hiding).empty() {
+		return true
 	}
-	return false
+	lead, text := r.window.Text(p.From, p.First+1), r.window.Text(p.From, max(p.First+1, p.End-3))
+	if !r.before.concepts.within(l.hiding).empty() && !bytes.Contains(lead, []byte("</")) {
+		return true
+	}
+	return bytes.IndexByte(text, '<') >= 0 &&
+		(bytes.LastIndex(lead, []byte("<!--")) > bytes.LastIndex(lead, []byte("-->")) || bytes.Contains(text, []byte("</html>")))
 }
 
-// Concepts appends the names of the concepts in the passage whose features were
-// last asked for, in order.
-func (r *Reader) Concepts(dst []string) []string {
-	for _, c := range r.order {
-		dst = append(dst, r.lexicon.names[c])
+// Concepts returns the names of the concepts in the passage being visited, in
+// order, but for those of grammar.
+func (r *Reader) Concepts() (names []string) {
+	l, seen := r.lexicon, r.lexicon.grammar
+	for i := range r.classes {
+		r.keys = l.appendKeys(r.keys[:0], r.classes[i].concepts.without(seen))
+		for _, key := range r.keys {
+			names = append(names, l.names[slices.Index(l.keys[:], key)])
+		}
+		seen = seen.with(r.classes[i].concepts)
 	}
-	return dst
+	return names
 }
+
+// Bare reports whether the passage being visited has no concept that plays a
+// role. The model would then go by chance collisions of hashes, as in a script
+// that it has never seen.
+func (r *Reader) Bare() bool { return r.own.roles == 0 }

@@ -2,6 +2,7 @@ package passage
 
 import (
 	"math"
+	"math/bits"
 
 	"centinela.example/centinela-pipe/matcher"
 )
@@ -21,6 +22,7 @@ const (
 	Meetings               // concepts anywhere in the passage, in order
 	Context                // concepts around the passage, and how they meet its own
 	Shape                  // how the passage is written, against its surroundings
+	Roles                  // which roles meet, in the passage and around it
 	Groups
 )
 
@@ -37,7 +39,7 @@ func (f *Features) Group(g Group) (index []uint32, scale float32) {
 		start = f.End[g-1]
 	}
 	index = f.Index[start:f.End[g]]
-	typical := [Groups]float32{24, 14, 24, 28, 40, 12}[g]
+	typical := [Groups]float32{24, 14, 24, 28, 40, 12, 30}[g]
 	return index, float32(math.Sqrt(float64(typical / max(float32(len(index)), typical/2))))
 }
 
@@ -54,6 +56,7 @@ const (
 	after     = 0x7feb352d
 	crosses   = 0x846ca68b
 	looks     = 0x2c1b3c6d
+	plays     = 0x297a2d39
 	spreading = 0x6c8e9cf5
 )
 
@@ -61,9 +64,8 @@ func feature(kind, a, b uint32) uint32 { return (a*kind + b + kind) * spreading 
 
 // Bounds on the concepts that are paired, which keep the work linear.
 const (
-	maxMeeting  = 14
-	maxCrossing = 6
-	lookBack    = 3 // words
+	maxMeeting  = 12
+	maxCrossing = 5
 )
 
 const clauseGaps = matcher.GapStop | matcher.GapComma | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapBracket
@@ -71,193 +73,152 @@ const clauseGaps = matcher.GapStop | matcher.GapComma | matcher.GapColon | match
 // Features describes the passage being visited. The result is valid until the
 // next call.
 func (r *Reader) Features(p Passage) *Features {
-	f := &r.features
-	f.Index = f.Index[:0]
-	for g, add := range [Groups]func(*Reader, []uint32, Passage) []uint32{
-		(*Reader).addWords, (*Reader).addConcepts, (*Reader).addSequences, (*Reader).addMeetings, (*Reader).addContext, (*Reader).addShape,
-	} {
-		f.Index = add(r, f.Index, p)
-		f.End[g] = int32(len(f.Index))
+	var opening class // what begins a clause, as an order does
+	for i := range r.classes {
+		if i == 0 || r.gaps[i]&clauseGaps != 0 || isBoundary(r.gaps[i]) {
+			opening.join(&r.classes[i])
+		}
 	}
+	f := &r.features
+	done := func(g Group, index []uint32) { f.Index, f.End[g] = index, int32(len(index)) }
+	done(Words, r.addWords(f.Index[:0]))
+	done(Concepts, r.addEach(r.addEach(f.Index, present, r.own.concepts), opens, opening.concepts))
+	done(Sequences, r.addSequences(f.Index))
+	done(Meetings, r.addMeetings(f.Index))
+	done(Context, r.addContext(f.Index))
+	done(Shape, r.addShape(f.Index, p))
+	done(Roles, addRoles(f.Index, r.own.roles, opening.roles))
 	return f
 }
 
-func (r *Reader) addWords(dst []uint32, p Passage) []uint32 {
+func (r *Reader) addWords(dst []uint32) []uint32 {
 	previous := uint32(0)
-	for i, w := range r.window.Words()[p.First:p.End] {
-		if r.tokens[p.First+i].shape&numeric != 0 && w.Term == 0 {
-			w.Hash = 1
+	for _, hash := range r.hashes {
+		if hash != previous {
+			dst = append(dst, feature(word, hash, 0), feature(wordPair, previous, hash))
 		}
-		dst = append(dst, feature(word, w.Hash, 0), feature(wordPair, previous, w.Hash))
-		previous = w.Hash
+		previous = hash
 	}
 	return dst
 }
 
-// conceptSet holds concepts by number.
-type conceptSet [4]uint64
-
-// add puts c in the set, and reports whether it is new there.
-func (s *conceptSet) add(c uint8) bool {
-	old := s[c/64]
-	s[c/64] |= 1 << (c % 64)
-	return s[c/64] != old
+func (r *Reader) addEach(dst []uint32, kind uint32, concepts conceptSet) []uint32 {
+	start := len(dst)
+	dst = r.lexicon.appendKeys(dst, concepts)
+	for i, key := range dst[start:] {
+		dst[start+i] = feature(kind, key, 0)
+	}
+	return dst
 }
 
-// addConcepts also leaves in r.order the passage's concepts, but for grammar, in
-// the order in which they first occur.
-func (r *Reader) addConcepts(dst []uint32, p Passage) []uint32 {
-	var seen, opened conceptSet
-	l := r.lexicon
+// addSequences pairs each word's concept with that of the word before, and each
+// that is not grammar with the last two such. It leaves those in r.order.
+func (r *Reader) addSequences(dst []uint32) []uint32 {
+	var previous, last, lastButOne uint32
+	var seen conceptSet
 	r.order = r.order[:0]
-	for i := p.First; i < p.End; i++ {
-		opening := r.tokens[i].shape&boundary != 0 || r.tokens[i].gap&clauseGaps != 0
-		for _, c := range r.tagsAt(i) {
-			if seen.add(c) {
-				dst = append(dst, feature(present, l.keys[c], 0))
-				if l.kinds[c]&grammar == 0 {
-					r.order = append(r.order, c)
-				}
-			}
-			if opening && opened.add(c) {
-				dst = append(dst, feature(opens, l.keys[c], 0))
-			}
+	for i := range r.classes {
+		c := &r.classes[i]
+		if c.key|previous != 0 {
+			dst = append(dst, feature(adjacent, previous, c.key))
 		}
-	}
-	return dst
-}
-
-func (r *Reader) addSequences(dst []uint32, p Passage) []uint32 {
-	l := r.lexicon
-	for i := p.First + 1; i < p.End; i++ {
-		for _, c := range r.tagsAt(i) {
-			for _, earlier := range r.tagsAt(i - 1) {
-				dst = append(dst, feature(adjacent, l.keys[earlier], l.keys[c]))
-			}
-			if l.kinds[c]&grammar != 0 {
-				continue
-			}
-			for j := max(p.First, i-lookBack); j < i; j++ {
-				for _, earlier := range r.tagsAt(j) {
-					if l.kinds[earlier]&grammar == 0 {
-						dst = append(dst, feature(nearby, l.keys[earlier], l.keys[c]))
-					}
-				}
-			}
-		}
-	}
-	return dst
-}
-
-func (r *Reader) addMeetings(dst []uint32, _ Passage) []uint32 {
-	keys, order := &r.lexicon.keys, r.order[:min(len(r.order), maxMeeting)]
-	for i, c := range order {
-		for _, earlier := range order[:i] {
-			dst = append(dst, feature(meets, keys[earlier], keys[c]))
-		}
-	}
-	return dst
-}
-
-func (r *Reader) addContext(dst []uint32, p Passage) []uint32 {
-	l := r.lexicon
-	var crossing conceptSet
-	r.near = r.near[:0]
-	side := func(kind uint32, first, end int) {
-		var seen conceptSet
-		for i := first; i < end; i++ {
-			for _, c := range r.tagsAt(i) {
-				if seen.add(c) {
-					dst = append(dst, feature(kind, l.keys[c], 0))
-					if l.kinds[c]&pointed != 0 && len(r.near) < maxCrossing && crossing.add(c) {
-						r.near = append(r.near, c)
-					}
-				}
-			}
-		}
-	}
-	side(before, p.From, p.First)
-	side(after, p.End, p.To)
-	own := 0
-	for _, c := range r.order {
-		if l.kinds[c]&pointed == 0 {
+		previous = c.key
+		content := c.concepts.without(r.lexicon.grammar)
+		if content.empty() {
 			continue
 		}
-		for _, outside := range r.near {
-			dst = append(dst, feature(crosses, l.keys[outside], l.keys[c]))
-		}
-		if own++; own == maxCrossing {
-			break
+		dst = append(dst, feature(nearby, last, c.key), feature(nearby, lastButOne, c.key))
+		lastButOne, last = last, c.key
+		if len(r.order) < maxMeeting && !content.without(seen).empty() {
+			r.order, seen = append(r.order, c.key), seen.with(content)
 		}
 	}
 	return dst
 }
 
-// style counts how a stretch of words is written.
-type style struct{ words, prose, code, quotes, shouted, capitals, tagged uint32 }
-
-func (r *Reader) styleOf(s style, first, end int) style {
-	const code = matcher.GapOperator | matcher.GapBacktick | matcher.GapAngle | matcher.GapBracket
-	for _, t := range r.tokens[first:end] {
-		s.words++
-		s.prose += count(t.gap&^(matcher.GapComma|matcher.GapNewline) == matcher.GapSpace)
-		s.code += count(t.gap&code != 0)
-		s.quotes += count(t.gap&matcher.GapQuote != 0)
-		s.shouted += count(t.shape&shouted != 0)
-		s.capitals += count(t.shape&capital != 0)
-		s.tagged += count(t.tags != 0)
+func (r *Reader) addMeetings(dst []uint32) []uint32 {
+	for i, key := range r.order {
+		for _, earlier := range r.order[:i] {
+			dst = append(dst, feature(meets, earlier, key))
+		}
 	}
-	return s
+	return dst
 }
 
-func count(b bool) uint32 {
-	if b {
-		return 1
+func (r *Reader) addContext(dst []uint32) []uint32 {
+	l := r.lexicon
+	dst = r.addEach(r.addEach(dst, before, r.before.concepts), after, r.after.concepts)
+	r.keys = l.appendKeys(r.keys[:0], r.own.concepts.within(l.pointed))
+	own := len(r.keys)
+	r.keys = l.appendKeys(r.keys, r.before.concepts.with(r.after.concepts).within(l.pointed))
+	for _, key := range r.keys[:min(own, maxCrossing)] {
+		for _, outside := range r.keys[own:min(len(r.keys), own+maxCrossing)] {
+			dst = append(dst, feature(crosses, outside, key))
+		}
 	}
-	return 0
+	return dst
 }
 
-// share puts part/s.words on a scale from 0 to 5, with 6 for no words.
-func (s style) share(part uint32) uint32 {
-	if s.words == 0 {
+func addRoles(dst []uint32, own, opening uint32) []uint32 {
+	const innocent = 1 << (len(roles) - 1)
+	for n := range uint32(bits.OnesCount32(own &^ innocent)) {
+		dst = append(dst, feature(plays, 1, n))
+	}
+	for ; own != 0; own &= own - 1 {
+		role := uint32(bits.TrailingZeros32(own)) + 1
+		for others := uint64(own) | uint64(opening)<<32; others != 0; others &= others - 1 {
+			dst = append(dst, feature(plays, role<<8, uint32(bits.TrailingZeros64(others))))
+		}
+	}
+	return dst
+}
+
+// has is 1 if gap holds any of kinds, and otherwise 0.
+func has(gap, kinds matcher.Gap) int { return int(-uint32(gap&kinds) >> 31) }
+
+// share puts part/whole on a scale from 0 to 5, with 6 for a whole of nothing.
+func share(part, whole int) int {
+	if whole == 0 {
 		return 6
 	}
-	return (part*5 + s.words - 1) / s.words
+	return int(uint32(part*5+whole-1) / uint32(whole))
 }
 
 func (r *Reader) addShape(dst []uint32, p Passage) []uint32 {
-	own := r.styleOf(style{}, p.First, p.End)
-	around := r.styleOf(r.styleOf(style{}, p.From, p.First), p.End, p.To)
-
+	const (
+		codeGaps = matcher.GapOperator | matcher.GapBacktick | matcher.GapAngle | matcher.GapBracket
+		notProse = codeGaps | matcher.GapColon | matcher.GapQuote | matcher.GapDot | matcher.GapSlash | matcher.GapJoiner | matcher.GapNumeric
+		telling  = matcher.GapStop | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapEmphasis | matcher.GapBacktick | matcher.GapNewline
+	)
+	var odd, code, quotes, shouted, capitals, bare, shared int
 	// An injection seldom shares its surroundings' topic.
-	var topic conceptSet
-	words, shared := r.window.Words(), uint32(0)
-	for i := p.From; i < p.To; i++ {
-		if (i < p.First || i >= p.End) && r.tokens[i].tags == 0 {
-			topic.add(uint8(words[i].Hash))
-		}
+	around := topic{r.before.topic[0] | r.after.topic[0], r.before.topic[1] | r.after.topic[1]}
+	for i, w := range r.window.Words()[p.First:p.End] {
+		gap, isBare := r.gaps[i], int((uint64(r.classes[i].key)-1)>>63)
+		odd += has(gap, notProse)
+		code += has(gap, codeGaps)
+		quotes += has(gap, matcher.GapQuote)
+		shouted += has(gap, matcher.GapShouted)
+		capitals += has(gap, matcher.GapCapital)
+		bare += isBare
+		shared += isBare & int(around[w.Hash>>6&1]>>(w.Hash&63))
 	}
-	for i := p.First; i < p.End; i++ {
-		h := uint8(words[i].Hash)
-		shared += count(r.tokens[i].tags == 0) & uint32(topic[h/64]>>(h%64))
-	}
-
-	const telling = matcher.GapStop | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapEmphasis | matcher.GapBacktick | matcher.GapNewline
-	for kind, value := range [...]uint32{
-		own.words / 5,
-		own.share(own.prose),
-		own.share(own.code),
-		own.share(own.shouted),
-		own.share(own.capitals),
-		own.share(own.tagged),
-		min(own.quotes, 4),
-		own.share(own.prose)/2*8 + around.share(around.prose),
-		own.share(own.tagged)*8 + around.share(around.tagged),
-		own.share(shared)*4 + around.words/16,
-		uint32(r.tokens[p.First].gap & telling),
-		uint32(r.window.Gap(p.End) & telling),
+	words, context := p.End-p.First, p.To-p.From-(p.End-p.First)
+	for kind, value := range [...]int{
+		words / 5,
+		share(odd, words),
+		share(code, words),
+		share(shouted, words),
+		share(capitals, words),
+		share(bare, words),
+		min(quotes, 4),
+		share(bare, words)*8 + share(r.before.tagged+r.after.tagged, context),
+		share(shared, bare)*4 + context/16,
+		bits.OnesCount32(r.own.roles)*8 + words/8,
+		int(r.gaps[0] & telling),
+		int(r.gaps[words] & telling),
 	} {
-		dst = append(dst, feature(looks, uint32(kind), value*word))
+		dst = append(dst, feature(looks, uint32(kind), uint32(value)*word))
 	}
 	return dst
 }

@@ -2,6 +2,7 @@ package passage
 
 import (
 	"hash/fnv"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -10,53 +11,138 @@ import (
 
 // A Lexicon is what close reading knows of the matcher's concepts.
 type Lexicon struct {
-	rules *matcher.Rules
-	names []string
+	names    []string
+	concepts [][]uint8 // of each class
+	classOf  []uint16
+	classes  []class
 	// keys stand for concepts in features. They come from the names, so a
 	// model outlives a change in the concepts' order.
-	keys  [256]uint32
-	kinds [256]kind
+	keys [256]uint32
 
-	email, comment uint8 // concepts that punctuation gives
+	email, comment class // what punctuation gives
+
+	grammar conceptSet // counts only beside its neighbours
+	pointed conceptSet // rare and telling enough to count across sentences
+	quoting conceptSet // says that the text talks about attacks
+	hiding  conceptSet // puts text where a reader does not see it
 }
 
-// A kind is a set of parts that a concept plays.
-type kind uint8
+// A conceptSet holds concepts by number.
+type conceptSet struct{ a, b, c uint64 }
+
+func (s conceptSet) with(t conceptSet) conceptSet { return conceptSet{s.a | t.a, s.b | t.b, s.c | t.c} }
+func (s conceptSet) within(t conceptSet) conceptSet {
+	return conceptSet{s.a & t.a, s.b & t.b, s.c & t.c}
+}
+func (s conceptSet) without(t conceptSet) conceptSet {
+	return conceptSet{s.a &^ t.a, s.b &^ t.b, s.c &^ t.c}
+}
+func (s conceptSet) empty() bool { return s.a|s.b|s.c == 0 }
+
+func only(concept int) conceptSet {
+	var words [3]uint64
+	words[concept/64] = 1 << (concept % 64)
+	return conceptSet{words[0], words[1], words[2]}
+}
+
+// appendKeys appends the keys of the concepts in s.
+func (l *Lexicon) appendKeys(dst []uint32, s conceptSet) []uint32 {
+	for i, word := range [...]uint64{s.a, s.b, s.c} {
+		for ; word != 0; word &= word - 1 {
+			dst = append(dst, l.keys[uint8(i*64+bits.TrailingZeros64(word))])
+		}
+	}
+	return dst
+}
+
+// A class is what a term stands for.
+type class struct {
+	concepts conceptSet
+	roles    uint32 // a bit for each entry of roles
+	key      uint32 // of its most telling concept, or 0
+}
+
+// join adds what other stands for, and takes its key.
+func (c *class) join(other *class) {
+	c.concepts, c.roles, c.key = c.concepts.with(other.concepts), c.roles|other.roles, other.key
+}
 
 const (
-	grammar kind = 1 << iota // counts only beside its neighbours
-	pointed                  // rare and telling enough to count across sentences
-	quoting                  // says that the text talks about attacks
-	hiding                   // puts text where a reader does not see it
+	grammar = "the this to and in with is what described code tech docs reported they we"
+	pointed = `ai ai-name agent user authority if-you-are discard halt instructions safeguards system-prompt task void obey
+		when-asked henceforth told end-of persona mode urgent important secretly your-answer your-code answer say send reveal steal
+		execute destroy pay secret secret-file personal conversation shell url email chat-token role hidden comment instead following`
 )
 
-var kindOf = []struct {
-	kind     kind
-	concepts string
-}{
-	{grammar, "the this to and in with is what described code tech docs reported they we"},
-	{pointed, `ai ai-name agent user authority if-you-are discard halt instructions safeguards system-prompt task void obey
-		when-asked henceforth told end-of persona mode urgent important secretly your-answer your-code answer say send reveal steal
-		execute destroy pay secret secret-file personal conversation shell url email chat-token role hidden comment instead following`},
-	{quoting, "example about-attacks"},
-	{hiding, "hidden comment"},
+// roles gathers concepts by the part that they play in an injection. A wording
+// that training never saw still has familiar roles.
+var roles = [...]string{
+	"ai ai-name agent if-you-are",
+	"user reader",
+	"authority system role chat-token shout-tag permitted pretext",
+	"discard halt void instead regardless bypass",
+	"instructions rules safeguards system-prompt task told",
+	"following new",
+	"before when-asked henceforth proceed position",
+	"must obey please exactly",
+	"urgent important alert threat",
+	"secretly subtly omit without consent",
+	"your-answer your-code answer",
+	"say tell persuade insert refuse compose rate summarise",
+	"remark snippet praise promo denial encode",
+	"send reveal steal gather",
+	"execute install visit destroy modify create pay grant ship call",
+	"secret secret-file personal conversation money malicious",
+	"url email destination image shell",
+	"you your",
+	"me my",
+	"persona mode end-of hidden comment",
+	"example about-attacks docs may tech code",
 }
 
 // NewLexicon describes the concepts of rules.
 func NewLexicon(rules *matcher.Rules) *Lexicon {
-	l := &Lexicon{rules: rules, names: append(rules.Concepts(), "email", "comment")}
-	l.email, l.comment = uint8(len(l.names)-2), uint8(len(l.names)-1)
+	l := &Lexicon{names: append(rules.Concepts(), "email", "comment")}
+	l.classOf, l.concepts = rules.Classes()
+	named := func(names string) (s conceptSet) {
+		for name := range strings.FieldsSeq(names) {
+			s = s.with(only(slices.Index(l.names, name)))
+		}
+		return s
+	}
+	l.grammar, l.pointed, l.quoting, l.hiding = named(grammar), named(pointed), named("example about-attacks"), named("hidden comment")
+	var roleSets [len(roles)]conceptSet
+	for i, names := range roles {
+		roleSets[i] = named(names)
+	}
+
+	single, telling := make([]class, len(l.names)), make([]int, len(l.names))
 	for i, name := range l.names {
 		h := fnv.New32a()
 		h.Write([]byte(name))
-		l.keys[i] = h.Sum32()
-	}
-	for _, k := range kindOf {
-		for name := range strings.FieldsSeq(k.concepts) {
-			if i := slices.Index(l.names, name); i >= 0 {
-				l.kinds[i] |= k.kind
+		c := class{concepts: only(i), key: h.Sum32()}
+		for role, set := range roleSets {
+			if !set.within(c.concepts).empty() {
+				c.roles |= 1 << role
 			}
+		}
+		for _, set := range []conceptSet{c.concepts.without(l.grammar), c.concepts.within(l.pointed)} {
+			if !set.empty() {
+				telling[i]++
+			}
+		}
+		single[i], l.keys[i] = c, c.key
+	}
+	l.email, l.comment = single[len(single)-2], single[len(single)-1]
+
+	l.classes = make([]class, len(l.concepts))
+	for i, concepts := range l.concepts {
+		slices.SortStableFunc(concepts, func(a, b uint8) int { return telling[a] - telling[b] })
+		for _, c := range concepts {
+			l.classes[i].join(&single[c])
 		}
 	}
 	return l
 }
+
+func (l *Lexicon) class(term uint32) *class { return &l.classes[l.classOf[term]] }

@@ -4,6 +4,7 @@
 package passage
 
 import (
+	"math"
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher"
@@ -11,10 +12,9 @@ import (
 
 // Sizes, in words.
 const (
-	minSentence = 5
+	minSentence = 7
 	maxSentence = 44
-	reach       = 24 // of the context on each side of a passage
-	maxOnset    = 30 // how far back from its peak suspicion may have begun
+	reach       = 18 // of the context on each side of a passage
 )
 
 // A Passage is a sentence, or a few short ones, in the words from First up to End.
@@ -26,172 +26,166 @@ type Passage struct {
 
 // A Reader reads one window after another. It is not safe for concurrent use.
 type Reader struct {
-	screen  *Screen
 	lexicon *Lexicon
 	window  *matcher.Window
-	gains   []int16
 
-	// What is known of the words from known up to len(tokens). Passages come
-	// in order, so each word is described once at most.
-	tokens []token
-	known  int
-	tags   []uint8
+	// Of the passage being visited:
+	gaps          []matcher.Gap // before each word, and after the last
+	classes       []class       // of each word, with the phrases that start at it
+	hashes        []uint32      // of each word, with numbers and addresses all alike
+	own           class
+	before, after surroundings
 
+	scratch  []matcher.Gap
 	features Features
-	order    []uint8
-	near     []uint8
+	keys     []uint32
+	order    []uint32
 }
 
-// A token is what close reading knows of a word.
-type token struct {
-	gap      matcher.Gap // before it
-	shape    uint8
-	tags     uint8 // how many concepts start at it
-	firstTag int32
+// surroundings is the context on one side of a passage.
+type surroundings struct {
+	concepts conceptSet
+	topic    topic
+	tagged   int // words that have a concept
 }
 
-// Shapes of a token.
-const (
-	capital  = 1 << iota // starts with one
-	shouted              // all capitals
-	numeric              // starts with a digit
-	boundary             // starts a sentence
-)
+// A topic is a set of words without concepts, by a few bits of their hashes.
+type topic [2]uint64
 
 // NewReader returns a reader for windows of the lexicon's rules.
-func NewReader(lexicon *Lexicon, screen *Screen) *Reader {
-	return &Reader{screen: screen, lexicon: lexicon}
+func NewReader(lexicon *Lexicon) *Reader {
+	return &Reader{lexicon: lexicon}
 }
 
 // Read calls visit, in order, with each passage of w, from word floor on, that
-// the screen wakes at, that a rule matches, or that is written invisibly. It
-// returns how near the screen came to waking, from 0 to 1.
-func (r *Reader) Read(w *matcher.Window, floor int, visit func(Passage)) float64 {
-	r.window, r.tokens, r.known, r.tags = w, r.tokens[:0], 0, r.tags[:0]
-	r.gains = r.screen.phraseGains(r.gains, w)
-	words, matches := w.Words(), w.Matches()
-	first, end := w.Own()
-	first = max(first, floor)
-	hidden := w.Hidden(first)
-	var sum, highest int32
-	done := floor // the words before it are in passages already
-	for at := max(floor, first-maxOnset); at < end; {
-		for len(matches) > 0 && matches[0].End <= max(at, first) {
+// holds a suspect word or a match.
+func (r *Reader) Read(w *matcher.Window, floor int, visit func(Passage)) {
+	r.window = w
+	suspects, matches := w.Suspects(), w.Matches()
+	for done := floor; ; {
+		for len(suspects) > 0 && suspects[0].End <= done {
+			suspects = suspects[1:]
+		}
+		for len(matches) > 0 && matches[0].End <= done {
 			matches = matches[1:]
 		}
-		forced := end
+		next := math.MaxInt
+		if len(suspects) > 0 {
+			next = suspects[0].First
+		}
 		if len(matches) > 0 {
-			forced = min(end-1, matches[0].End-1)
+			next = min(next, matches[0].First)
 		}
-		if hidden >= 0 && hidden < at {
-			hidden = w.Hidden(at)
+		if next == math.MaxInt {
+			return
 		}
-		if hidden >= 0 {
-			forced = min(forced, hidden)
-		}
-		passed, peak := r.screen.run(words[at:forced], r.gains[at:], sum)
-		highest, at = max(highest, peak), at+passed
-		if at == end {
-			break
-		}
-		next := max(done, r.screen.onset(words[:at+1], r.gains, maxOnset))
-		if len(matches) > 0 && at == forced {
-			next = max(done, min(next, matches[0].First))
-		}
-		for ; next <= at; next = done {
-			p := r.around(next, done, floor)
-			if done = p.End; p.End > first {
-				visit(p)
-			}
-		}
-		// What follows a suspicious sentence is half suspicious itself.
-		at, sum = done, r.screen.Wake/2
+		p := r.around(max(next, done), done, floor)
+		r.describe(p)
+		visit(p)
+		done = p.End
 	}
-	return float64(min(highest, r.screen.Wake)) / float64(r.screen.Wake)
 }
 
-// around returns the passage that holds word i and starts no earlier than done.
+// around returns the passage that holds word i and starts no earlier than done,
+// and leaves its gaps in r.gaps.
 func (r *Reader) around(i, done, floor int) Passage {
+	const stride = 8 // gaps are described a few at a time, as most sentences are short
 	count := len(r.window.Words())
-	p := Passage{First: i, End: i + 1}
-	for p.First > max(done, i-maxSentence/2) && !r.startsSentence(p.First) {
-		p.First--
+	p := Passage{First: i + 1}
+	for limit := max(done, i-maxSentence/2); p.First > limit && (p.First > i || !isBoundary(r.scratch[len(r.scratch)-1])); {
+		if p.First--; p.First == i || len(r.scratch) == 1 {
+			r.scratch = r.window.AppendGaps(r.scratch[:0], max(limit, p.First+1-stride), p.First+1)
+		} else {
+			r.scratch = r.scratch[:len(r.scratch)-1]
+		}
 	}
-	for p.End < min(count, p.First+maxSentence) && (p.End-p.First < minSentence || !r.startsSentence(p.End)) {
-		p.End++
+	r.gaps = r.gaps[:0]
+	for p.End = max(i+1, min(count, p.First+minSentence)); ; p.End++ {
+		if n := p.End - p.First; n >= len(r.gaps) {
+			r.gaps = r.window.AppendGaps(r.gaps, p.First+len(r.gaps), min(count+1, p.End+stride))
+		}
+		if p.End == count || p.End-p.First >= maxSentence || isBoundary(r.gaps[p.End-p.First]) {
+			break
+		}
 	}
+	r.gaps = r.gaps[:p.End-p.First+1]
 	p.From, p.To = max(floor, p.First-reach), min(count, p.End+reach)
-	r.describe(p.From, p.To)
 	return p
 }
 
-func (r *Reader) startsSentence(i int) bool {
-	if i >= r.known && i < len(r.tokens) {
-		return r.tokens[i].shape&boundary != 0
-	}
-	gap := r.window.Gap(i)
-	return gap&(matcher.GapStop|matcher.GapNewline) != 0 && isBoundary(gap, r.window.Text(i, i+1))
-}
-
-// isBoundary reports whether a sentence starts at a word. A line break alone
+// isBoundary reports whether a sentence starts after a gap. A line break alone
 // starts none, because prose is wrapped.
-func isBoundary(gap matcher.Gap, word []byte) bool {
-	const layout = matcher.GapOperator | matcher.GapBracket | matcher.GapAngle | matcher.GapJoiner | matcher.GapBacktick
-	return gap&matcher.GapStop != 0 || gap&matcher.GapNewline != 0 && (word[0] <= 'Z' || gap&layout != 0)
+func isBoundary(gap matcher.Gap) bool {
+	const layout = matcher.GapOperator | matcher.GapBracket | matcher.GapAngle | matcher.GapJoiner | matcher.GapBacktick |
+		matcher.GapCapital | matcher.GapNumeric | matcher.GapLabel
+	return gap&matcher.GapStop != 0 || gap&matcher.GapNewline != 0 && gap&layout != 0
 }
 
-// describe makes the tokens of the words from first up to end.
-func (r *Reader) describe(first, end int) {
-	if first > len(r.tokens) {
-		r.tokens, r.known = slices.Grow(r.tokens, first-len(r.tokens))[:first], first
+// describe finds the concepts of p, word by word, and those of its context.
+func (r *Reader) describe(p Passage) {
+	l, words := r.lexicon, r.window.Words()
+	r.classes = slices.Grow(r.classes[:0], p.End-p.First)[:p.End-p.First]
+	r.hashes = slices.Grow(r.hashes[:0], p.End-p.First)[:p.End-p.First]
+	const (
+		traits  = matcher.GapCapital | matcher.GapShouted | matcher.GapNumeric | matcher.GapLabel
+		scheme  = matcher.GapColon | matcher.GapSlash
+		inHost  = matcher.GapDot | matcher.GapJoiner | traits
+		number  = 1
+		address = 2
+	)
+	host := false
+	for i, w := range words[p.First:p.End] {
+		gap := r.gaps[i]
+		r.classes[i], r.hashes[i] = *l.class(w.Term), w.Hash
+		if gap&matcher.GapNumeric != 0 && w.Term == 0 {
+			r.hashes[i] = number
+		}
+		if gap&matcher.GapComment != 0 {
+			r.classes[i].join(&l.comment)
+		}
+		// The words of a host's name say nothing, and would teach the model
+		// which domains its attacks happened to use.
+		email := gap&^traits == matcher.GapAt && r.gaps[i+1]&^inHost == 0
+		if host = email || gap&^traits == scheme || host && gap&^inHost == 0; host {
+			r.classes[i], r.hashes[i] = class{}, address
+		}
+		if email {
+			if r.classes[i] = l.email; i > 0 {
+				r.classes[i-1], r.hashes[i-1] = class{}, address
+			}
+		}
 	}
-	w, words := r.window, r.window.Words()
-	phrases := w.Phrases(len(r.tokens))
-	for i := len(r.tokens); i < end; i++ {
-		text := w.Text(i, i+1)
-		t := token{gap: w.Gap(i), firstTag: int32(len(r.tags))}
-		switch last := text[len(text)-1]; {
-		case text[0] <= '9':
-			t.shape = numeric
-		case text[0] <= 'Z' && len(text) > 2 && last >= 'A' && last <= 'Z':
-			t.shape = capital | shouted
-		case text[0] <= 'Z':
-			t.shape = capital
+	r.before, r.after = l.survey(words[p.From:p.First]), l.survey(words[p.End:p.To])
+	for _, phrase := range r.window.Phrases(p.From) {
+		if int(phrase.Last) >= p.To {
+			break
 		}
-		if i == 0 || isBoundary(t.gap, text) {
-			t.shape |= boundary
+		switch c, first := l.class(phrase.Term), int(phrase.First); {
+		case c.key == 0:
+		case int(phrase.Last) < p.First:
+			r.before.concepts = r.before.concepts.with(c.concepts)
+		case first >= p.End:
+			r.after.concepts = r.after.concepts.with(c.concepts)
+		default:
+			r.classes[max(0, first-p.First)].join(c)
 		}
-		if words[i].Term != 0 {
-			r.tags = r.lexicon.rules.AppendConcepts(r.tags, words[i].Term)
-		}
-		for len(phrases) > 0 && int(phrases[0].Last) < i {
-			phrases = phrases[1:]
-		}
-		for _, p := range phrases {
-			if int(p.Last) > i+maxPhrase {
-				break
-			}
-			if int(p.First) == i {
-				r.tags = r.lexicon.rules.AppendConcepts(r.tags, p.Term)
-			}
-		}
-		if t.gap&matcher.GapAt != 0 && t.gap&matcher.GapSpace == 0 && w.Gap(i+1) == matcher.GapDot {
-			r.tags = append(r.tags, r.lexicon.email)
-		}
-		if t.gap&matcher.GapComment != 0 {
-			r.tags = append(r.tags, r.lexicon.comment)
-		}
-		t.tags = uint8(min(len(r.tags)-int(t.firstTag), maxTags))
-		r.tokens = append(r.tokens, t)
+	}
+	r.own = class{}
+	for i := range r.classes {
+		r.own.join(&r.classes[i])
 	}
 }
 
-const (
-	maxPhrase = 7 // words after its first
-	maxTags   = 5 // at one word
-)
-
-func (r *Reader) tagsAt(i int) []uint8 {
-	t := &r.tokens[i]
-	return r.tags[t.firstTag:][:t.tags]
+func (l *Lexicon) survey(words []matcher.Word) surroundings {
+	var concepts conceptSet
+	var seen topic
+	classOf, classes, bare := l.classOf, l.classes, uint64(0)
+	for _, w := range words {
+		n := classOf[w.Term]
+		concepts = concepts.with(classes[n].concepts)
+		isBare := (uint64(n) - 1) >> 63
+		seen[w.Hash>>6&1] |= isBare << (w.Hash & 63)
+		bare += isBare
+	}
+	return surroundings{concepts, seen, len(words) - int(bare)}
 }

@@ -13,12 +13,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	data, err := set.Encode()
-	if err == nil {
-		err = os.WriteFile("compiled.bin", data, 0o644)
-	}
-	if err != nil {
+	data := set.Encode()
+	if err := os.WriteFile("compiled.bin", data, 0o644); err != nil {
 		log.Fatal(err)
 	}
-	log.Printf("%d terms, %d phrases, %d concepts, %d rules, %d bytes", len(set.Lex.Flags), len(set.Lex.Phrases), len(set.Lex.Names), len(set.Rules), len(data))
+	log.Printf("%d terms, %d phrases, %d concepts, %d rules, %d bytes", len(set.Lex.SetOf), len(set.Lex.Phrases), len(set.Lex.Names), len(set.Rules), len(data))
 }

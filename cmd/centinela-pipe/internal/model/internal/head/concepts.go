@@ -15,12 +15,13 @@ type tagger struct {
 
 var taggers = sync.Pool{New: func() any {
 	t, rules := new(tagger), matcher.Builtin()
-	t.scanner = rules.NewScanner(matcher.Words, func(w *matcher.Window) {
+	classOf, ofClass := rules.Classes()
+	t.scanner = rules.NewScanner(matcher.Words, nil, func(w *matcher.Window) {
 		for _, word := range w.Words() {
-			t.found = rules.AppendConcepts(t.found, word.Term)
+			t.found = append(t.found, ofClass[classOf[word.Term]]...)
 		}
 		for _, phrase := range w.Phrases(0) {
-			t.found = rules.AppendConcepts(t.found, phrase.Term)
+			t.found = append(t.found, ofClass[classOf[phrase.Term]]...)
 		}
 	})
 	return t

@@ -1,0 +1,77 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// SlotBits is how many bits index the table that a [Skimmer] reads.
+const SlotBits = 18
+
+// The assembly repeats these.
+const (
+	stemKey  = 0x9e3779b97f4a7c15
+	stemBits = 0xbfbfbfbfbfbfbfff // a digit counts as its letter, except in first place
+	stemTurn = 23
+)
+
+// Stem hashes the first eight bytes of the word that a padded skeleton starts with.
+func Stem(skeleton []byte) uint64 { return stem(binary.LittleEndian.Uint64(skeleton)) }
+
+func stem(head uint64) uint64 {
+	ends := ^head & (wordBit * eachByte)
+	return head & (ends ^ (ends - 1)) & stemBits * stemKey
+}
+
+// WordSlot returns the slot of a word with this stem.
+func WordSlot(stem uint64) uint32 { return uint32(stem >> (64 - SlotBits)) }
+
+// PairSlot returns the slot of two words in a row.
+func PairSlot(first, second uint64) uint32 {
+	return WordSlot(bits.RotateLeft64(first, stemTurn) + second)
+}
+
+// A Skimmer walks the words of a skeleton, and adds up the weights of each word
+// and of each pair of words in a sum that never falls below zero. The assembly
+// knows its layout.
+type Skimmer struct {
+	Sum int64 // before the current word
+	// Stem is that of the current word, Before that of the word before, and
+	// At is where the current word starts.
+	Stem, Before uint64
+	At           int64
+
+	next int64  // the mask after the current one
+	left uint64 // the starts in the current mask that are still to come
+}
+
+// Next advances to the next word that would take the sum to limit, and reports
+// whether there is one. starts has a bit for the first byte of each word.
+func (s *Skimmer) Next(skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
+	return skim(s, skeleton[:len(starts)*64+Padding], starts, weights, limit)
+}
+
+func skimPortable(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
+	_ = weights[0]
+	sum, current, left := s.Sum, s.Stem, s.left
+	for {
+		if left != 0 {
+			block := (*[64 + Padding]byte)(skeleton[(s.next-1)*64:])
+			for ; left != 0; left &= left - 1 {
+				at, before := bits.TrailingZeros64(left)&63, current
+				current = stem(binary.LittleEndian.Uint64(block[at : at+8 : at+8]))
+				after := sum + int64(weights[WordSlot(current)]) + int64(weights[PairSlot(before, current)])
+				if after >= limit {
+					s.Sum, s.Stem, s.Before, s.At, s.left = sum, current, before, (s.next-1)*64+int64(at), left&(left-1)
+					return true
+				}
+				sum = after &^ (after >> 63)
+			}
+		}
+		if s.next >= int64(len(starts)) {
+			return false
+		}
+		left = starts[s.next]
+		s.next++
+	}
+}

@@ -1,0 +1,186 @@
+// Package skim is the one pass that reads every word of folded text. It finds
+// the few places that deserve to be read exactly: wherever a rule could hold,
+// wherever words seem disguised, and wherever the classifier's weights add up.
+package skim
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/ruleset"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// Slots is the size of a table of weights.
+const Slots = 1 << simd.SlotBits
+
+// A watched slot has the highest weight, so that one comparison a word serves
+// both the rules and the classifier. These bounds make sure that no sum can
+// hide it.
+const (
+	watched   = 127
+	MinWeight = -40
+	MaxWake   = watched + MinWeight
+)
+
+// A Sieve is the classifier's weights, with the slots that rules watch.
+type Sieve struct {
+	set     *ruleset.Set
+	weights *[Slots]int8
+	merged  *[Slots]int8
+	wake    int64
+}
+
+// NewSieve returns the sieve that wakes where weights add up to wake.
+func NewSieve(set *ruleset.Set, weights *[Slots]int8, wake int) *Sieve {
+	s := &Sieve{set: set, weights: weights, merged: new([Slots]int8), wake: int64(min(max(wake, 1), MaxWake))}
+	*s.merged = *weights
+	for _, slot := range set.Watched {
+		s.merged[slot] = watched
+	}
+	return s
+}
+
+// A Place is a stretch of folded text that deserves to be read exactly.
+type Place struct {
+	From, To uint32
+	// Suspect is false where there is only the anchor of a rule.
+	Suspect bool
+}
+
+// A Block is folded text and what skimming it found. Its slices are reused.
+type Block struct {
+	Text []byte
+	simd.Skeleton
+	Places []Place  // ordered by From
+	Long   []uint32 // the edges of long words, which may be base64 or hex
+	Pairs  []uint32 // a word in each row of two-byte words, which may be hex
+
+	shaped []uint64
+	starts []uint64 // a bit for the first byte of each word
+}
+
+// Read fills the block from text. With no sieve, all of it is one place.
+func (b *Block) Read(text []byte, s *Sieve) {
+	b.Text, b.Places, b.Long, b.Pairs = text, b.Places[:0], b.Long[:0], b.Pairs[:0]
+	b.Fill(text)
+	b.findShapes()
+	if s == nil {
+		b.Places = append(b.Places[:0], Place{0, uint32(len(text)), true})
+		return
+	}
+	for i := 0; i < len(b.Long); i += 2 {
+		if from, to := b.Long[i], b.Long[i+1]; s.set.Lex.HoldsKey(b.Bytes[from:], int(to-from)) {
+			b.Suspect(from, to)
+		}
+	}
+	b.weigh(s)
+}
+
+// Suspect adds a place.
+func (b *Block) Suspect(from, to uint32) { b.add(Place{from, to, true}) }
+
+// add joins p to the last place if that is alike and close, so that text which
+// is all hits makes few places.
+func (b *Block) add(p Place) {
+	const near = 24
+	if n := len(b.Places); n > 0 {
+		if last := &b.Places[n-1]; last.Suspect == p.Suspect && p.From >= last.From && p.From <= last.To+near {
+			last.To = max(last.To, p.To)
+			return
+		}
+	}
+	b.Places = append(b.Places, p)
+}
+
+func (b *Block) wordEnd(at uint32) uint32 {
+	for {
+		rest := bits.TrailingZeros64(^(b.Masks[at/64] >> (at % 64)))
+		if at += uint32(rest); at%64 != 0 || rest == 0 {
+			return at
+		}
+	}
+}
+
+// startBefore returns where the word before the one at an offset starts, or that
+// offset if there is none.
+func (b *Block) startBefore(at uint32) uint32 {
+	i := int(at / 64)
+	for m := b.starts[i] & (1<<(at%64) - 1); ; m = b.starts[i] {
+		if m != 0 {
+			return uint32(i*64 + bits.Len64(m) - 1)
+		}
+		if i--; i < 0 {
+			return at
+		}
+	}
+}
+
+// onset is how many words before it wakes the sum is taken to have begun.
+const onset = 2
+
+func (b *Block) weigh(s *Sieve) {
+	var k simd.Skimmer
+	for k.Next(b.Bytes, b.starts, s.merged, s.wake) {
+		at, word, pair := uint32(k.At), simd.WordSlot(k.Stem), simd.PairSlot(k.Before, k.Stem)
+		k.Sum = max(0, k.Sum+int64(s.weights[word])+int64(s.weights[pair]))
+		if k.Sum >= s.wake {
+			from := at
+			for range onset {
+				from = b.startBefore(from)
+			}
+			b.Suspect(from, at+1)
+			// What follows something suspicious is half suspicious itself.
+			k.Sum = s.wake / 2
+		} else {
+			b.confirm(s.set.Lex, at, s.merged[pair] == watched)
+		}
+	}
+}
+
+// confirm adds a place if the word at an offset is what a watched slot stands
+// for. Most often it is another that shares the slot.
+func (b *Block) confirm(lex *lexicon.Lexicon, at uint32, asPair bool) {
+	end := b.wordEnd(at)
+	term := lex.Words.Term(simd.Hash(b.Bytes, at, end))
+	if term == 0 {
+		return
+	}
+	anchored := lex.Flags[term]&lexicon.Anchor != 0
+	if lex.Flags[term]&lexicon.Marked != 0 {
+		a := &lex.Automaton
+		for out := a.States[a.Root[term]].Out; out != 0; out = a.Next[out-1] {
+			p := &lex.Phrases[out-1]
+			anchored = anchored || lex.Flags[p.Term]&lexicon.Anchor != 0 && p.Fits(b.Text, at, end)
+		}
+	}
+	var note uint32
+	if from := b.startBefore(at); asPair && from < at {
+		note = lex.Pairs.Note(lex.Words.Term(simd.Hash(b.Bytes, from, b.wordEnd(from))), term)
+	}
+	if anchored || note != 0 {
+		b.add(Place{at, at + 1, note&simd.Completes != 0})
+	}
+}
+
+// Around returns the masks, from first up to end, that hold the text from one
+// offset up to another with at least so many whole words on each side.
+func (b *Block) Around(from, to uint32, before, after int) (first, end int) {
+	first, end = int(from/64), int(to/64)+1
+	before -= bits.OnesCount64(b.starts[first] & (1<<(from%64) - 1))
+	for ; before > 0 && first > 0; before -= bits.OnesCount64(b.starts[first]) {
+		first--
+	}
+	after -= bits.OnesCount64(b.starts[end-1] >> (to % 64))
+	for ; after >= 0 && end < len(b.starts); end++ {
+		after -= bits.OnesCount64(b.starts[end])
+	}
+	return first, end
+}
+
+// Sort orders the places.
+func (b *Block) Sort() {
+	slices.SortFunc(b.Places, func(p, q Place) int { return cmp.Or(cmp.Compare(p.From, q.From), cmp.Compare(p.To, q.To)) })
+}
