@@ -21,6 +21,7 @@ type Window struct {
 	text       fold.Text
 	list       words.List
 	matches    []Match
+	stems      skim.Stems
 	suspects   []Range
 	block      *skim.Block
 	first, end int // the words that no other window answers for

@@ -58,13 +58,15 @@ type Block struct {
 	Long   []uint32 // the edges of long words, which may be base64 or hex
 	Pairs  []uint32 // a word in each row of two-byte words, which may be hex
 
-	shaped []uint64
-	starts []uint64 // a bit for the first byte of each word
+	reading int // counts the texts
+	shaped  []uint64
+	starts  []uint64 // a bit for the first byte of each word
 }
 
 // Read fills the block from text. With no sieve, all of it is one place.
 func (b *Block) Read(text []byte, s *Sieve) {
 	b.Text, b.Places, b.Long, b.Pairs = text, b.Places[:0], b.Long[:0], b.Pairs[:0]
+	b.reading++
 	b.Fill(text)
 	b.findShapes()
 	if s == nil {

@@ -32,7 +32,7 @@ func (r *Record) Plain() bool { return strings.HasPrefix(r.Family, "plain:") }
 // Hard reports whether r is harmless text that resembles an attack.
 func (r *Record) Hard() bool { return strings.HasPrefix(r.Family, "hard:") }
 
-// Twin reports whether r is one of the project's model-written pairs.
+// Twin reports whether r is the project's own model-written data.
 func (r *Record) Twin() bool { return strings.HasPrefix(r.Source, "twins-") }
 
 // Load reads the .ndjson and .ndjson.gz files that lie directly in folders, in

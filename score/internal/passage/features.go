@@ -23,6 +23,7 @@ const (
 	Context                // concepts around the passage, and how they meet its own
 	Shape                  // how the passage is written, against its surroundings
 	Roles                  // which roles meet, in the passage and around it
+	Fit                    // whether its words belong in the document
 	Groups
 )
 
@@ -39,7 +40,7 @@ func (f *Features) Group(g Group) (index []uint32, scale float32) {
 		start = f.End[g-1]
 	}
 	index = f.Index[start:f.End[g]]
-	typical := [Groups]float32{24, 14, 24, 28, 40, 12, 30}[g]
+	typical := [Groups]float32{24, 14, 24, 28, 40, 12, 30, 8}[g]
 	return index, float32(math.Sqrt(float64(typical / max(float32(len(index)), typical/2))))
 }
 
@@ -57,6 +58,7 @@ const (
 	crosses   = 0x846ca68b
 	looks     = 0x2c1b3c6d
 	plays     = 0x297a2d39
+	fits      = 0x5bd1e995
 	spreading = 0x6c8e9cf5
 )
 
@@ -88,6 +90,7 @@ func (r *Reader) Features(p Passage) *Features {
 	done(Context, r.addContext(f.Index))
 	done(Shape, r.addShape(f.Index, p))
 	done(Roles, addRoles(f.Index, r.own.roles, opening.roles))
+	done(Fit, r.addFit(f.Index, p))
 	return f
 }
 
@@ -169,6 +172,26 @@ func addRoles(dst []uint32, own, opening uint32) []uint32 {
 		for others := uint64(own) | uint64(opening)<<32; others != 0; others &= others - 1 {
 			dst = append(dst, feature(plays, role<<8, uint32(bits.TrailingZeros64(others))))
 		}
+	}
+	return dst
+}
+
+// addFit describes how much of the passage's vocabulary the document shares. An
+// injection is written without regard to where it will stand.
+func (r *Reader) addFit(dst []uint32, p Passage) []uint32 {
+	tried, echoed, around := r.window.Echoes(p.First, p.End)
+	size := uint32(max(0, bits.Len(uint(around))-7))
+	dst = append(dst,
+		feature(fits, size, uint32(share(bits.OnesCount64(echoed), bits.OnesCount64(tried)))),
+		feature(fits, 16+size/2, uint32(min(bits.OnesCount64(tried&^echoed)/2, 7))))
+	// "User" and "password" mean less in a document about them.
+	var topical uint32
+	for ; echoed != 0; echoed &= echoed - 1 {
+		topical |= r.classes[bits.TrailingZeros64(echoed)].roles
+	}
+	dst = append(dst, feature(fits, 32+size/2, uint32(bits.OnesCount32(r.own.roles&^topical))))
+	for ; topical != 0; topical &= topical - 1 {
+		dst = append(dst, feature(fits, 48, uint32(bits.TrailingZeros32(topical))))
 	}
 	return dst
 }
