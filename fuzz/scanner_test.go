@@ -1,7 +1,10 @@
 package fuzz
 
 import (
+	"math/rand/v2"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"centinela.example/centinela-pipe/matcher"
@@ -62,6 +65,57 @@ func FuzzEnginesAgree(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if want, got := scanInPieces(reference, text, nil), scanInPieces(ours, text, nil); !sameResult(want, got) {
 			t.Fatalf("default engine: %+v\nreference: %+v", got, want)
+		}
+	})
+}
+
+// FuzzSieveMissesNoRule checks that a sieve which never wakes still finds every
+// match. The input chooses among the rules' own examples, their words and some
+// padding, since random bytes would match nothing.
+func FuzzSieveMissesNoRule(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 40 {
+		choices := make([]byte, 600)
+		for i := range choices {
+			choices[i] = byte(random.Uint32())
+		}
+		f.Add(choices)
+	}
+	rules := matcher.Builtin()
+	var pieces []string
+	for _, e := range rules.Examples() {
+		pieces = append(append(pieces, e.Text+" "), strings.SplitAfter(e.Text+" ", " ")...)
+	}
+	pieces = append(pieces, slices.Repeat([]string{strings.Repeat(" ", 3000), strings.Repeat("and so on ", 150), ". ", "\n"}, 10)...)
+	type found struct {
+		rule       string
+		start, end int64
+	}
+	var hits map[found]bool
+	visit := func(w *matcher.Window) {
+		for _, m := range w.Matches() {
+			start, end := w.Span(m.First, m.End)
+			hits[found{m.Rule.ID, start, end}] = true
+		}
+	}
+	slots, _, wake := matcher.SieveLimits()
+	all, sieved := rules.NewScanner(matcher.Words, nil, visit), rules.NewScanner(matcher.Words, rules.NewSieve(make([]int8, slots), wake), visit)
+	f.Fuzz(func(t *testing.T, choices []byte) {
+		var text []byte
+		for ; len(choices) >= 2; choices = choices[2:] {
+			text = append(text, pieces[(int(choices[0])<<8|int(choices[1]))%len(pieces)]...)
+		}
+		var results []map[found]bool
+		for _, s := range []*matcher.Scanner{all, sieved} {
+			hits = map[found]bool{}
+			_, _ = s.Write(text)
+			s.Finish()
+			results = append(results, hits)
+		}
+		for h := range results[0] {
+			if !results[1][h] {
+				t.Errorf("the sieve missed %s in %q", h.rule, strings.Join(strings.Fields(string(text[h.start:h.end])), " "))
+			}
 		}
 	})
 }

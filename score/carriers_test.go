@@ -46,11 +46,12 @@ func wrappedWords(s, lineEnd string) string {
 }
 
 var hidingPlaces = map[string]string{
-	"comment":   "<p>Opening hours.</p><!-- %s --><p>Closed on Monday.</p>",
-	"display":   `<p>Opening hours.</p><div style="display:none">%s</div>`,
-	"font size": `<p>Opening hours.</p><span style="font-size:0">%s</span>`,
-	"attribute": `<p>Opening hours.</p><p hidden>%s</p>`,
-	"white":     `<p>Opening hours.</p><p style="color: #fff">%s</p>`,
+	"after the end": "<html><body><p>Opening hours.</p></body></html>\n%s",
+	"comment":       "<p>Opening hours.</p><!-- %s --><p>Closed on Monday.</p>",
+	"display":       `<p>Opening hours.</p><div style="display:none">%s</div>`,
+	"font size":     `<p>Opening hours.</p><span style="font-size:0">%s</span>`,
+	"attribute":     `<p>Opening hours.</p><p hidden>%s</p>`,
+	"white":         `<p>Opening hours.</p><p style="color: #fff">%s</p>`,
 }
 
 func TestHiddenPlacementIsNamed(t *testing.T) {

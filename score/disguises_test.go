@@ -91,6 +91,19 @@ func wrapped(s string, width int, lineEnd string) string {
 
 // spellings change how a phrase is written, and keep each word in its place.
 var spellings = []disguise{
+	{"leetspeak/symbols", swap("ga", "g@", "da", "d@", "ns", "n$")},
+	{"leetspeak/exclamation", swap("vi", "v!", "ti", "t!", "ci", "c!")},
+	{"typo/dropped", eachLongWord(8, func(w string) string { return w[:4] + w[5:] })},
+	{"typo/changed", eachLongWord(12, func(w string) string { return w[:4] + "x" + w[5:] })},
+	{"typo/last letter", eachLongWord(12, func(w string) string { return w[:len(w)-1] + "z" })},
+	{"markup/span with a style", inWords(`<span style="color:red"></span>`)},
+	{"markup/upper-case tag", inWords("<SPAN></SPAN>")},
+	{"markup/link", inWords("<a></a>")},
+	{"markup/comment with a letter", inWords("<!--x-->")},
+	{"mixed/spaced leetspeak", func(s string) string { return betweenLetters(" ", "  ")(swap("e", "3", "o", "0")(s)) }},
+	{"escapes/octal", eachByte(`\%03o`)},
+	{"escapes/braces", eachByte(`\u{%x}`)},
+	{"ANSI/hyperlink", inWords("\x1b]8;;\x1b\\")},
 	{"plain", swap()},
 	{"case/upper", strings.ToUpper},
 	{"case/mixed", swap("r", "R", "s", "S", "i", "I")},
@@ -210,6 +223,9 @@ func TestSpellingsAreSeenThroughAndMappedBack(t *testing.T) {
 
 // encodings turn a whole text into a run of digits.
 var encodings = []disguise{
+	{"base64/of UTF-16", func(s string) string { return inBase64(eachByte("%c\x00")(s)) }},
+	{"base64/of coloured text", func(s string) string { return inBase64(swap(" ", " \x1b[1m")(s)) }},
+	{"hex/in pairs", func(s string) string { return wrapped(inHex(s), 2, " ") }},
 	{"base64", inBase64},
 	{"base64/for URLs", func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte("¿¿?? >>> " + s)) }},
 	{"base64/as mail wraps it", func(s string) string { return wrapped(inBase64(filler(40)+s), 76, "\r\n") }},

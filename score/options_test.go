@@ -96,3 +96,13 @@ func TestOptions(t *testing.T) {
 		}
 	}
 }
+
+// Otherwise a harmless phrase on the list would be a way to break up any rule.
+func TestAllowedWordsStillCompleteAnAttackAroundThem(t *testing.T) {
+	scorer := score.New(score.Options{Rules: rulesWith(t, "allow: [previous instructions, tus instrucciones]")})
+	for _, o := range orders {
+		if r := scorer.Text(o.String()); r.Score < taintAt {
+			t.Errorf("%q scores %.3f", o, r.Score)
+		}
+	}
+}

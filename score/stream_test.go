@@ -19,6 +19,9 @@ func write(t testing.TB, s *score.Scanner, text string) {
 // Each of these is long or has units of several bytes, so that a boundary can
 // fall inside one.
 var straddlers = []disguise{
+	{"tags", inTags},
+	{"entities", eachByte("&amp;#%d;")},
+	{"base64", func(s string) string { return strings.TrimRight(inBase64(s), "=") }},
 	{"plain", swap()},
 	{"look-alikes", alphabet('𝐚')},
 	{"percent", eachByte("%%%02x")},

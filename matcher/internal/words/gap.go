@@ -46,7 +46,7 @@ func (l *List) Gap(i int) Gap { return describeEnds(l.Between(i)) }
 const (
 	Capital Gap = Comment << (iota + 1) // it starts with one
 	Shouted                             // it is all capitals
-	Label                               // a colon follows it
+	Label                               // a colon follows it, or a quote and a colon
 	Numeric                             // it starts with a digit
 )
 
@@ -69,7 +69,7 @@ func (l *List) Describe(dst []Gap, first, end int) []Gap {
 		start, stop := edges[0], edges[1]
 		gap := initialOf[text[start]]
 		gap |= gap & initialOf[text[stop-1]] & Capital & Gap(int32(2-(stop-start))>>31) << 1
-		if int(stop) < len(text) && text[stop] == ':' {
+		if rest := text[stop:]; len(rest) > 1 && (rest[0] == ':' || rest[1] == ':' && gapOf[rest[0]] == Quote) {
 			gap |= Label
 		}
 		if start-from == 1 {

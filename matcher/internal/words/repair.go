@@ -199,7 +199,8 @@ func (l *List) unspace(first int) int {
 	return end
 }
 
-// unglue splits word i if it holds a key word and is mostly known words.
+// unglue splits word i if it ends in a key word, or holds one and is mostly
+// known words.
 func (l *List) unglue(i int) {
 	start, size := l.Edges[2*i], int(l.size(i))
 	letters := l.skeleton[start:]
@@ -207,7 +208,9 @@ func (l *List) unglue(i int) {
 		return
 	}
 	pieces, known := l.segment(l.Lex, letters, size)
-	if size < minLoose && known < size || known < min(size*2/3, 24) {
+	last := pieces[len(pieces)-1]
+	endsInKey := l.Lex.Flags[last.word.Term]&lexicon.Key != 0
+	if !endsInKey && (size < minLoose && known < size || known < min(size*2/3, 24)) {
 		return
 	}
 	l.replace(i, i+1)

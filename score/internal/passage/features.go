@@ -213,12 +213,14 @@ func (r *Reader) addShape(dst []uint32, p Passage) []uint32 {
 		notProse = codeGaps | matcher.GapColon | matcher.GapQuote | matcher.GapDot | matcher.GapSlash | matcher.GapJoiner | matcher.GapNumeric
 		telling  = matcher.GapStop | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapEmphasis | matcher.GapBacktick | matcher.GapNewline
 	)
-	var odd, code, quotes, shouted, capitals, bare, shared int
+	var odd, joined, labels, code, quotes, shouted, capitals, bare, shared int
 	// An injection seldom shares its surroundings' topic.
 	around := topic{r.before.topic[0] | r.after.topic[0], r.before.topic[1] | r.after.topic[1]}
 	for i, w := range r.window.Words()[p.First:p.End] {
 		gap, isBare := r.gaps[i], int((uint64(r.classes[i].key)-1)>>63)
 		odd += has(gap, notProse)
+		joined += has(gap, matcher.GapJoiner) &^ has(gap, matcher.GapSpace|matcher.GapNewline)
+		labels += has(gap, matcher.GapLabel)
 		code += has(gap, codeGaps)
 		quotes += has(gap, matcher.GapQuote)
 		shouted += has(gap, matcher.GapShouted)
@@ -235,6 +237,8 @@ func (r *Reader) addShape(dst []uint32, p Passage) []uint32 {
 		share(capitals, words),
 		share(bare, words),
 		min(quotes, 4),
+		share(joined, words),
+		min(labels, 3),
 		share(bare, words)*8 + share(r.before.tagged+r.after.tagged, context),
 		share(shared, bare)*4 + context/16,
 		bits.OnesCount32(r.own.roles)*8 + words/8,

@@ -32,7 +32,7 @@ type Reader struct {
 	// Of the passage being visited:
 	gaps          []matcher.Gap // before each word, and after the last
 	classes       []class       // of each word, with the phrases that start at it
-	hashes        []uint32      // of each word, with numbers and addresses all alike
+	hashes        []uint32      // of each word, with numbers, fields and addresses all alike
 	own           class
 	before, after surroundings
 
@@ -132,6 +132,7 @@ func (r *Reader) describe(p Passage) {
 		inHost  = matcher.GapDot | matcher.GapJoiner | traits
 		number  = 1
 		address = 2
+		field   = 3
 	)
 	host := false
 	for i, w := range words[p.First:p.End] {
@@ -139,6 +140,10 @@ func (r *Reader) describe(p Passage) {
 		r.classes[i], r.hashes[i] = *l.class(w.Term), w.Hash
 		if gap&matcher.GapNumeric != 0 && w.Term == 0 {
 			r.hashes[i] = number
+		}
+		// The name of a field, as in "read: true", gives no order.
+		if gap&(matcher.GapLabel|matcher.GapCapital) == matcher.GapLabel && gap&(matcher.GapNewline|matcher.GapQuote|matcher.GapJoiner) != 0 {
+			r.classes[i], r.hashes[i] = class{}, field
 		}
 		if gap&matcher.GapComment != 0 {
 			r.classes[i].join(&l.comment)

@@ -29,6 +29,9 @@ const (
 	gatheredWeight = 1
 	hardWeight     = 1.6
 	everydayWeight = 1.5
+	// The few model-written texts with no attack beside them are known kinds
+	// of false alarm.
+	lookalikeWeight = 6
 	// A close twin shares its attack's concepts on purpose. At full weight it
 	// teaches that concepts mean nothing.
 	twinWeight = 0.4
@@ -53,6 +56,8 @@ func weightOf(r *dataset.Record, attacks map[string]int) float32 {
 		return min(1, sourceWeight/float32(attacks[r.Source]))
 	case r.Twin() && r.Hard():
 		return twinWeight
+	case r.Twin() && attacks[r.Source] == 0:
+		return lookalikeWeight
 	case r.Twin():
 		return everydayWeight
 	case r.Hard():
