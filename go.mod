@@ -22,10 +22,13 @@ require (
 	mvdan.cc/sh/v3 v3.15.0
 )
 
-require golang.org/x/tools v0.53.0 // indirect
+require (
+	golang.org/x/mod v0.43.0 // indirect
+	golang.org/x/tools v0.53.0
+)
 
 require (
-	github.com/google/jsonschema-go v0.4.3 // indirect
+	github.com/google/jsonschema-go v0.4.3
 	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
