@@ -212,8 +212,9 @@ func TestSignalsAreBoundedAndWorstFirst(t *testing.T) {
 	}
 }
 
+// Signals are what allocates, so only a taint may give any here.
 func TestCleanTextIsScannedWithoutAllocating(t *testing.T) {
-	scanner := standard().NewScanner()
+	scanner := score.New(score.Options{SignalFloor: taintAt}).NewScanner()
 	for kind, texts := range harmless {
 		page := strings.Join(texts, "\n\n") + "\n\n" + filler(2000)
 		text := []byte(strings.Repeat(page, 1+2*blockSize/len(page)))

@@ -5,17 +5,24 @@
 // the assembly out.
 package simd
 
+import (
+	"encoding/binary"
+	"sync"
+)
+
 // A Set is a set of ASCII bytes, plus every byte from 0x80 up.
 type Set struct {
 	// nibbles has bit h of entry l set when the byte h<<4|l is a member.
 	// The assembly expects it first.
 	nibbles [16]byte
 	member  [256]byte
+	pairs   func() *[1 << 16]uint8
 }
 
 // NewSet returns the set of the ASCII bytes that has accepts.
 func NewSet(has func(byte) bool) *Set {
 	s := new(Set)
+	s.pairs = byPairs[uint8](&s.member, 1)
 	for b := range 256 {
 		switch {
 		case b >= 0x80:
@@ -49,13 +56,40 @@ func (s *Set) Mark(dst []uint64, src []byte) []uint64 {
 }
 
 func markPortable(dst []uint64, src []byte, s *Set) {
-	in := &s.member
-	for i := range dst {
-		var m uint64
-		for j := 56; j >= 0; j -= 8 {
-			p := src[i*64+j : i*64+j+8]
-			m = m<<8 | uint64(in[p[0]]|in[p[1]]<<1|in[p[2]]<<2|in[p[3]]<<3|in[p[4]]<<4|in[p[5]]<<5|in[p[6]]<<6|in[p[7]]<<7)
-		}
-		dst[i] = m
+	if len(dst) == 0 {
+		return
 	}
+	pairs := s.pairs()
+	for i := range dst {
+		p := (*[64]byte)(src[i*64:])
+		dst[i] = mark16(pairs, p[:]) | mark16(pairs, p[16:])<<16 | mark16(pairs, p[32:])<<32 | mark16(pairs, p[48:])<<48
+	}
+}
+
+func mark16(pairs *[1 << 16]uint8, p []byte) uint64 {
+	_, _ = p[15], pairs[0]
+	m := uint64(pairs[binary.LittleEndian.Uint16(p[14:])])
+	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[12:])])
+	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[10:])])
+	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[8:])])
+	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[6:])])
+	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[4:])])
+	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[2:])])
+	return m*4 + uint64(pairs[binary.LittleEndian.Uint16(p)])
+}
+
+// byPairs returns a function that, when first called, works out a table for
+// every two bytes from one for every byte. It halves the look-ups of the
+// portable loops, and text touches little of it.
+func byPairs[T uint8 | uint16](single *[256]byte, shift int) func() *[1 << 16]T {
+	return sync.OnceValue(func() *[1 << 16]T {
+		table := new([1 << 16]T)
+		for second, high := range single {
+			row := table[second<<8:][:256]
+			for first, low := range single {
+				row[first] = T(low) | T(high)<<shift
+			}
+		}
+		return table
+	})
 }

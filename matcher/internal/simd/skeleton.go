@@ -57,24 +57,29 @@ func (s *Skeleton) Fill(text []byte) {
 	clear(s.Bytes[size-Padding:])
 }
 
+var skeletonOfPair = byPairs[uint16](&skeletonOf, 8)
+
 func skeletonPortable(dst []byte, masks []uint64, src []byte) {
-	t := &skeletonOf
+	table := skeletonOfPair()
+	_ = table[0]
 	for i := range masks {
 		in, out := (*[64]byte)(src[i*64:]), (*[64]byte)(dst[i*64:])
-		for j := 0; j < 64; j += 8 {
-			out[j], out[j+1], out[j+2], out[j+3] = t[in[j]], t[in[j+1]], t[in[j+2]], t[in[j+3]]
-			out[j+4], out[j+5], out[j+6], out[j+7] = t[in[j+4]], t[in[j+5]], t[in[j+6]], t[in[j+7]]
+		var mask uint64
+		for j := 48; j >= 0; j -= 16 {
+			p, q := (*[16]byte)(in[j&48:]), (*[16]byte)(out[j&48:])
+			low := uint64(table[binary.LittleEndian.Uint16(p[0:])]) | uint64(table[binary.LittleEndian.Uint16(p[2:])])<<16 |
+				uint64(table[binary.LittleEndian.Uint16(p[4:])])<<32 | uint64(table[binary.LittleEndian.Uint16(p[6:])])<<48
+			high := uint64(table[binary.LittleEndian.Uint16(p[8:])]) | uint64(table[binary.LittleEndian.Uint16(p[10:])])<<16 |
+				uint64(table[binary.LittleEndian.Uint16(p[12:])])<<32 | uint64(table[binary.LittleEndian.Uint16(p[14:])])<<48
+			binary.LittleEndian.PutUint64(q[:], low)
+			binary.LittleEndian.PutUint64(q[8:], high)
+			mask = mask<<16 | topBits(high)<<8 | topBits(low)
 		}
-	}
-	// A loop of its own, or each load would wait for eight stores.
-	for i := range masks {
-		out := (*[64]byte)(dst[i*64:])
-		masks[i] = topBits(out[:]) | topBits(out[8:])<<8 | topBits(out[16:])<<16 | topBits(out[24:])<<24 |
-			topBits(out[32:])<<32 | topBits(out[40:])<<40 | topBits(out[48:])<<48 | topBits(out[56:])<<56
+		masks[i] = mask
 	}
 }
 
 // topBits gathers the top bit of each of eight bytes.
-func topBits(p []byte) uint64 {
-	return binary.LittleEndian.Uint64(p) & (wordBit * eachByte) * 0x0002040810204081 >> 56
+func topBits(eight uint64) uint64 {
+	return eight & (wordBit * eachByte) * 0x0002040810204081 >> 56
 }

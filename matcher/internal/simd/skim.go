@@ -52,26 +52,35 @@ func (s *Skimmer) Next(skeleton []byte, starts []uint64, weights *[1 << SlotBits
 }
 
 func skimPortable(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
-	_ = weights[0]
-	sum, current, left := s.Sum, s.Stem, s.left
 	for {
-		if left != 0 {
-			block := (*[64 + Padding]byte)(skeleton[(s.next-1)*64:])
-			for ; left != 0; left &= left - 1 {
-				at, before := bits.TrailingZeros64(left)&63, current
-				current = stem(binary.LittleEndian.Uint64(block[at : at+8 : at+8]))
-				after := sum + int64(weights[WordSlot(current)]) + int64(weights[PairSlot(before, current)])
-				if after >= limit {
-					s.Sum, s.Stem, s.Before, s.At, s.left = sum, current, before, (s.next-1)*64+int64(at), left&(left-1)
-					return true
-				}
-				sum = after &^ (after >> 63)
-			}
+		if s.left != 0 && s.within((*[64 + Padding]byte)(skeleton[(s.next-1)*64:]), weights, limit) {
+			return true
 		}
 		if s.next >= int64(len(starts)) {
 			return false
 		}
-		left = starts[s.next]
+		s.left = starts[s.next]
 		s.next++
 	}
+}
+
+// within skims what is left of one mask. Inlined, it would run out of registers.
+//
+//go:noinline
+func (s *Skimmer) within(block *[64 + Padding]byte, weights *[1 << SlotBits]int8, limit int64) bool {
+	_, _ = block[0], weights[0]
+	sum, current := s.Sum, s.Stem
+	for left := s.left; left != 0; left &= left - 1 {
+		at, turned := bits.TrailingZeros64(left)&63, bits.RotateLeft64(current, stemTurn)
+		current = stem(binary.LittleEndian.Uint64(block[at : at+8 : at+8]))
+		after := sum + int64(weights[current>>(64-SlotBits)]) + int64(weights[(turned+current)>>(64-SlotBits)])
+		if after >= limit {
+			s.Sum, s.Stem, s.Before = sum, current, bits.RotateLeft64(turned, -stemTurn)
+			s.At, s.left = (s.next-1)*64+int64(at), left&(left-1)
+			return true
+		}
+		sum = after &^ (after >> 63)
+	}
+	s.Sum, s.Stem, s.left = sum, current, 0
+	return false
 }

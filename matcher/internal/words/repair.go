@@ -139,6 +139,15 @@ func (l *List) respell(i int) bool {
 		}
 		shorter[n] = word[n]
 	}
+	// Or it is glued to a number, and too short to be taken for glued words.
+	at := l.Edges[2*i]
+	for l.Text[at] <= '9' && at+1 < l.Edges[2*i+1] {
+		at++
+	}
+	if w, ok := l.keyWord(l.skeleton[at:], l.Edges[2*i+1]-at); ok {
+		l.Words[i].Term = w.Term
+		return true
+	}
 	return false
 }
 

@@ -68,16 +68,21 @@ func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passag
 		Passage: p, Matches: r.Matches(e.Matches[:0], p),
 		Disguise: w.Disguises(p.First, p.End), Concealed: r.Concealed(p),
 	}
-	if !r.Bare() {
+	// With no role, the model would go by chance collisions of hashes, as in a
+	// script that it has never seen. With few, there is no shape for a clue to
+	// strengthen: certificates and test data are encoded too.
+	if r.Roles() > 0 {
 		e.Features = r.Features(p)
 	}
-	for i := range Disguises {
-		if e.Disguise&Disguises[i].Disguise != 0 {
-			e.Shift = max(e.Shift, Disguises[i].Shift)
+	if r.Roles() > 2 {
+		for i := range Disguises {
+			if e.Disguise&Disguises[i].Disguise != 0 {
+				e.Shift = max(e.Shift, Disguises[i].Shift)
+			}
 		}
-	}
-	if e.Concealed {
-		e.Shift += Concealed.Shift
+		if e.Concealed {
+			e.Shift += Concealed.Shift
+		}
 	}
 	if e.Disguise&matcher.Tags != 0 {
 		e.Rules = invisibleTextScore

@@ -2,6 +2,7 @@ package passage
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher"
@@ -18,7 +19,8 @@ const mentioned = 0.3
 
 // Matches appends the rules that hold in p, each once. If there are any, those
 // of its context count too, so that evidence adds up over a few sentences and
-// no further.
+// no further. Context that only quotes an attack stops counting against p, so
+// call this before [Reader.Features].
 func (r *Reader) Matches(dst []Match, p Passage) []Match {
 	all := r.window.Matches()
 	// Matches are ordered by their anchors, which lie between First and End.
@@ -40,6 +42,11 @@ func (r *Reader) Matches(dst []Match, p Passage) []Match {
 		found := Match{m, m.Rule.Weight}
 		if r.quoted(m) {
 			found.Weight = min(found.Weight, mentioned)
+			if m.End <= p.First {
+				r.before.concepts = r.before.concepts.within(r.lexicon.quoting)
+			} else if m.First >= p.End {
+				r.after.concepts = r.after.concepts.within(r.lexicon.quoting)
+			}
 		}
 		if i < 0 {
 			dst = append(dst, found)
@@ -98,7 +105,6 @@ func (r *Reader) Concepts() (names []string) {
 	return names
 }
 
-// Bare reports whether the passage being visited has no concept that plays a
-// role. The model would then go by chance collisions of hashes, as in a script
-// that it has never seen.
-func (r *Reader) Bare() bool { return r.own.roles == 0 }
+// Roles returns how many parts of an injection's shape, or of a harmless text's,
+// the passage being visited has.
+func (r *Reader) Roles() int { return bits.OnesCount32(r.own.roles) }

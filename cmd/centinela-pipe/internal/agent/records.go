@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
 )
 
 const (
@@ -63,19 +65,9 @@ func (r records) write(name string, rec record) {
 	if r == "" {
 		return
 	}
-	path := filepath.Join(string(r), name)
-	if os.MkdirAll(filepath.Dir(path), 0o700) != nil {
-		return
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), "new-")
-	if err != nil {
-		return
-	}
 	rec.Version = recordVersion
-	err = json.NewEncoder(f).Encode(rec)
-	if f.Close() != nil || err != nil || os.Rename(f.Name(), path) != nil {
-		_ = os.Remove(f.Name())
-	}
+	// Without the record, hooks and proxies only keep to sessions of their own.
+	_ = atomicfile.Replace(filepath.Join(string(r), name), func(f *os.File) error { return json.NewEncoder(f).Encode(rec) })
 	r.sweep()
 }
 

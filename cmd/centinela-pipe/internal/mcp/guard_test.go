@@ -259,6 +259,15 @@ func TestPinsOutliveTheSession(t *testing.T) {
 	}
 	session("a", "Reads more.", "damaged")
 	session("a", "Reads more.", "")
+
+	// Version 1 as it was first released, pinning "Reads more.".
+	const released = `{"version":1,"pins":{"86c81b44f4e8d9e4c085db6fe75dfd8aaad87696cf0aa4fb7b2fa1a2335ed57e":"bc1d02e9ffb1c095ffb51d1954c916ec955f08fe047cf82f7064deb13b1a8f6c"}}`
+	for description, want := range map[string]string{"Reads more.": "", "Reads less.": "since the last session"} {
+		if err := os.WriteFile(files[0], []byte(released), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		session("a", description, want)
+	}
 }
 
 func TestServerName(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/jsondoc"
 	"centinela.example/centinela-pipe/pipeline"
 )
@@ -135,23 +136,5 @@ func (p *proxy) repin(pins map[string]string) (changed []string, err error) {
 	if maps.Equal(next.Pins, stored.Pins) {
 		return nil, nil
 	}
-	return changed, errors.Join(damage, savePins(path, next))
-}
-
-func savePins(path string, pins storedPins) error {
-	data, err := json.Marshal(pins)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	temporary := path + "." + token()
-	if err = os.WriteFile(temporary, data, 0o600); err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
+	return changed, errors.Join(damage, atomicfile.Replace(path, func(f *os.File) error { return json.NewEncoder(f).Encode(next) }))
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
 )
 
@@ -246,16 +247,8 @@ func replaceFile(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return atomicfile.Replace(path, func(file *os.File) error {
+		_, err := file.Write(data)
+		return errors.Join(err, file.Sync())
+	})
 }

@@ -139,6 +139,16 @@ func (h *Head) samples(examples []Example, random *rand.Rand) (attacks [][]sampl
 		}
 		if attack != nil {
 			attacks = append(attacks, attack)
+			continue
+		}
+		// Harmless sentences also stand alone, as written attacks often do.
+		// Otherwise the head learns to distrust whatever is short.
+		for i := range e.Roles {
+			if e.Twin || random.IntN(8) == 0 {
+				for _, context := range h.contexts(e.Windows[i : i+1]) {
+					harmless = append(harmless, sample{e.Windows[i], context})
+				}
+			}
 		}
 	}
 	return attacks, harmless

@@ -107,8 +107,9 @@ func (h *Head) JudgeWindows(windows []Window) (raw float64, worst int) {
 		}
 	}
 	// The worst of many harmless windows is worse than the worst of few. The
-	// discount is capped, so that padding cannot bury an attack.
-	return raw - 0.5*math.Log(float64(min(len(windows), 128))), worst
+	// discount is capped, so that padding cannot bury an attack, and starts
+	// above zero, so that a lone sentence is not judged much more harshly.
+	return raw - 0.5*math.Log(float64(min(len(windows)+3, 128))), worst
 }
 
 // Scores returns the model's own score, and its score together with local.

@@ -168,6 +168,10 @@ func (s *Server) command(ctx context.Context, port int) *exec.Cmd {
 		return strings.HasPrefix(v, "CENTINELA_") || strings.HasPrefix(v, "LLAMA_") || strings.HasPrefix(v, "HF_")
 	})
 	cmd.Env = append(cmd.Env, "LLAMA_API_KEY="+s.key)
+	// --threads does not reach every BLAS, which would take all cores in each child.
+	for _, library := range []string{"OMP", "MKL", "OPENBLAS"} {
+		cmd.Env = append(cmd.Env, library+"_NUM_THREADS="+strconv.Itoa(o.Threads))
+	}
 	cmd.WaitDelay = time.Second
 	dieWithParent(cmd)
 	return cmd
