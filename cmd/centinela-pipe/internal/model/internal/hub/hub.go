@@ -108,16 +108,15 @@ func (r *Repo) download(ctx context.Context, file, blobs string) (blob, commit s
 	defer cancel(nil)
 	stalled := time.AfterFunc(stallTimeout, func() { cancel(errors.New("the download stalled")) })
 	defer stalled.Stop()
-	resp, err := r.get(ctx, file)
+	commit, sum, err := r.describe(ctx, file)
+	if err != nil {
+		return "", "", err
+	}
+	resp, err := r.ask(ctx, http.MethodGet, commit, file)
 	if err != nil {
 		return "", "", err
 	}
 	defer resp.Body.Close()
-	commit = firstHeader(resp, "X-Repo-Commit")
-	sum := strings.Trim(strings.TrimPrefix(cmp.Or(firstHeader(resp, "X-Linked-Etag"), resp.Header.Get("Etag")), "W/"), `"`)
-	if !isHex(commit, 40) || !isHex(sum, 40) && !isHex(sum, 64) {
-		return "", "", fmt.Errorf("the answer for %s names no commit or checksum: check HF_ENDPOINT and any proxy", file)
-	}
 	if err := os.MkdirAll(blobs, 0o755); err != nil {
 		return "", "", err
 	}
@@ -155,12 +154,28 @@ func (r *Repo) download(ctx context.Context, file, blobs string) (blob, commit s
 	return blob, commit, os.Rename(part.Name(), blob)
 }
 
-func (r *Repo) get(ctx context.Context, file string) (*http.Response, error) {
-	address, err := url.JoinPath(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), r.Name, "resolve", r.Revision, file)
+// describe returns a file's commit and checksum. Like the hub's own clients it
+// asks with HEAD, the only request to which every mirror gives them.
+func (r *Repo) describe(ctx context.Context, file string) (commit, sum string, err error) {
+	resp, err := r.ask(ctx, http.MethodHead, r.Revision, file)
+	if err != nil {
+		return "", "", err
+	}
+	defer resp.Body.Close()
+	commit = firstHeader(resp, "X-Repo-Commit")
+	sum = strings.Trim(strings.TrimPrefix(cmp.Or(firstHeader(resp, "X-Linked-Etag"), resp.Header.Get("Etag")), "W/"), `"`)
+	if !isHex(commit, 40) || !isHex(sum, 40) && !isHex(sum, 64) {
+		return "", "", fmt.Errorf("the answer for %s names no commit or checksum: check HF_ENDPOINT and any proxy", file)
+	}
+	return commit, sum, nil
+}
+
+func (r *Repo) ask(ctx context.Context, method, revision, file string) (*http.Response, error) {
+	address, err := url.JoinPath(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), r.Name, "resolve", revision, file)
 	if err != nil {
 		return nil, fmt.Errorf("HF_ENDPOINT: %w", err)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	req, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return nil, err
 	}

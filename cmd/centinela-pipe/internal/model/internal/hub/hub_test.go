@@ -22,7 +22,9 @@ func serve(t *testing.T) *httptest.Server {
 			fmt.Fprint(w, "weights")
 			return
 		}
-		w.Header().Set("X-Repo-Commit", commit)
+		if r.Method == http.MethodHead { // A mirror may leave it out of a download.
+			w.Header().Set("X-Repo-Commit", commit)
+		}
 		switch file := path.Base(r.URL.Path); file {
 		case "small":
 			w.Header().Set("Etag", `W/"ce013625030ba8dba906f756967f9e9ca394464a"`) // git hash-object
