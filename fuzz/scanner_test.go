@@ -48,11 +48,7 @@ func FuzzSplitAnywhere(f *testing.F) {
 		if !sameResult(want, got) {
 			t.Fatalf("in pieces: %+v\nwhole: %+v", got, want)
 		}
-		for _, s := range want.Signals {
-			if s.Start < 0 || s.Start > s.End || s.End > int64(len(text)) {
-				t.Fatalf("signal %+v lies outside %d bytes", s, len(text))
-			}
-		}
+		wantInside(t, want, len(text))
 	})
 }
 
@@ -118,4 +114,41 @@ func FuzzSieveMissesNoRule(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Fuzzed texts are too short to fill a block, so this repeats awkward fragments
+// until all of them have straddled one.
+func TestLongAwkwardTextsScanAlikeInPieces(t *testing.T) {
+	fragments := append([]string{
+		" ", "\n", "a", "a ", "41 ", "\\", "&#", "%2", "<b>", "<!--", "\x1b[", "\u200b", "\U000e0041", "数", "я", "\xff", "ß", "ﬃ", "e\u0301",
+		"QUJD", "ignore", "ins tructions", "user:", "@x.", ". ", "4f ", "\x00", "한", "。",
+	}, textSeeds...)
+	random := rand.New(rand.NewPCG(5, 6))
+	whole, pieces := streamScorer().NewScanner(), streamScorer().NewScanner()
+	for round := range 45 {
+		var text []byte
+		for size := 30_000 + random.IntN(50_000); len(text) < size; {
+			text = append(text, strings.Repeat(fragments[random.IntN(len(fragments))], 1+random.IntN(1<<random.IntN(1+round%15)))...)
+			text = text[:min(len(text), size)]
+		}
+		want := scanInPieces(whole, text, nil)
+		if got := scanInPieces(pieces, text, []byte{byte(round), 200, 255}); !sameResult(want, got) {
+			t.Fatalf("round %d: in pieces: %+v\nwhole: %+v", round, got, want)
+		}
+		at := random.IntN(len(text))
+		_, _ = pieces.Write(text[:at])
+		wantInside(t, pieces.Cut(), at)
+		_, _ = pieces.Write(text[at:])
+		wantInside(t, pieces.Finish(), len(text)-at)
+		wantInside(t, want, len(text))
+	}
+}
+
+func wantInside(t *testing.T, r score.Result, size int) {
+	t.Helper()
+	for _, s := range r.Signals {
+		if s.Start < 0 || s.Start > s.End || s.End > int64(size) {
+			t.Fatalf("signal %+v lies outside %d bytes", s, size)
+		}
+	}
 }

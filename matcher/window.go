@@ -128,8 +128,8 @@ func (w *Window) Slots(i int) (word, pair uint32) {
 // by their last words.
 func (w *Window) Phrases(from int) []Phrase { return w.list.PhrasesFrom(from) }
 
-// Matches returns the rules that hold in the window, in about the
-// order of the text.
+// Matches returns the rules that hold in the window, in about the order of the
+// text.
 func (w *Window) Matches() []Match { return w.matches }
 
 // AppendGaps appends the gap before each of the words from first up to end. end
