@@ -113,7 +113,7 @@ func (s *Scanner) skim() {
 // show visits the places from s.resume up to end, with those that are close
 // together in one window, and then whatever is encoded in the block.
 func (s *Scanner) show(end uint32) {
-	b, reach := &s.block, s.matcher.Reach
+	b, reach := &s.block, s.matcher.Watch.Reach
 	first, last, opened := 0, 0, 0
 	for i, p := range b.Places {
 		if p.To <= s.resume || p.From >= end {

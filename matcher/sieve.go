@@ -3,6 +3,7 @@ package matcher
 import (
 	"iter"
 
+	"centinela.example/centinela-pipe/matcher/internal/simd"
 	"centinela.example/centinela-pipe/matcher/internal/skim"
 )
 
@@ -26,4 +27,8 @@ func (r *Rules) NewSieve(weights []int8, wake int) *Sieve {
 
 // Cues yields each slot in which a sieve meets a term of the lexicon, and that
 // term. With [Window.Slots], it is what is needed to train a sieve's weights.
-func (r *Rules) Cues() iter.Seq2[uint32, uint32] { return r.set.Lex.Cues }
+func (r *Rules) Cues() iter.Seq2[uint32, uint32] {
+	return func(yield func(slot, term uint32) bool) {
+		r.set.Lex.Cues(func(cue simd.Cue, term uint32) bool { return yield(simd.Slot(cue), term) })
+	}
+}

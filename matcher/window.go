@@ -121,7 +121,7 @@ func (w *Window) Slots(i int) (word, pair uint32) {
 	if i > 0 {
 		before = simd.Stem(w.block.Bytes[w.list.Edges[2*i-2]:])
 	}
-	return simd.WordSlot(stem), simd.PairSlot(before, stem)
+	return simd.Slot(simd.WordCue(stem)), simd.Slot(simd.PairCue(before, stem))
 }
 
 // Phrases returns the lexicon's phrases that end at word from or later, ordered

@@ -223,16 +223,12 @@ func (b *Builder) Finish() *Lexicon {
 	for i := 0; i < len(l.Splits); i += 2 {
 		l.Pairs.Add(l.Splits[i], l.Splits[i+1], simd.Completes)
 	}
-	words := make([]simd.Word, 0, len(b.words))
-	for hash, term := range b.words {
-		words = append(words, simd.Word{Hash: hash, Term: term})
-	}
-	l.Words = perfectTable(words)
+	l.Words = simd.NewTable(b.words)
 	return l
 }
 
 func (b *Builder) respell(spelling string, term uint32) {
-	b.lex.Respellings = append(b.lex.Respellings, simd.Word{Hash: simd.WordSlot(simd.Stem(skeleton([]byte(spelling)))), Term: term})
+	b.lex.Respellings = append(b.lex.Respellings, simd.Word{Hash: simd.WordCue(simd.Stem(skeleton([]byte(spelling)))), Term: term})
 }
 
 // misspellings returns the common slips in a key word. None changes the last

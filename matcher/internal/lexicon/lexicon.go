@@ -63,7 +63,7 @@ type Lexicon struct {
 	SetOf []uint16 // index into Sets; 0 is the empty set
 
 	Sets []Set
-	// Respellings gives the other slots of key words, in Hash.
+	// Respellings gives the other cues of key words, in Hash.
 	Respellings []simd.Word
 
 	Phrases     []Phrase // the patterns of Automaton
@@ -90,7 +90,7 @@ func (l *Lexicon) Concepts(term uint32) *Set { return &l.Sets[l.SetOf[term]] }
 func (l *Lexicon) Patterns() [][]uint32 {
 	patterns := make([][]uint32, len(l.Phrases))
 	for i, p := range l.Phrases {
-		patterns[i] = l.PhraseWords[p.At : p.At+p.Words]
+		patterns[i] = l.WordsOf(p)
 	}
 	return patterns
 }
@@ -133,23 +133,26 @@ func (l *Lexicon) startsKey(skeleton []byte, size int) bool {
 	return false
 }
 
-// Cue returns the slot in which a skimmer meets a phrase: that of its longest
-// two words in a row, which are likely to be its rarest, or of its only word.
-func (l *Lexicon) Cue(p Phrase) uint32 {
-	words := l.PhraseWords[p.At:][:p.Words]
-	slot, longest := simd.WordSlot(l.Stems[words[0]]), 0
+// WordsOf returns the terms of a phrase's words.
+func (l *Lexicon) WordsOf(p Phrase) []uint32 { return l.PhraseWords[p.At:][:p.Words] }
+
+// cue returns where a skimmer meets a phrase: at its longest two words in a row,
+// which are likely to be its rarest, or at its only word.
+func (l *Lexicon) cue(p Phrase) simd.Cue {
+	words := l.WordsOf(p)
+	cue, longest := simd.WordCue(l.Stems[words[0]]), 0
 	for i, second := range words[1:] {
 		if size := int(l.Size[words[i]]) + int(l.Size[second]); size > longest {
-			slot, longest = simd.PairSlot(l.Stems[words[i]], l.Stems[second]), size
+			cue, longest = simd.PairCue(l.Stems[words[i]], l.Stems[second]), size
 		}
 	}
-	return slot
+	return cue
 }
 
-// Cues yields the slot and the term of every word, misspelling and phrase.
-func (l *Lexicon) Cues(yield func(slot, term uint32) bool) {
+// Cues yields the cue and the term of every word, misspelling and phrase.
+func (l *Lexicon) Cues(yield func(cue simd.Cue, term uint32) bool) {
 	for term, stem := range l.Stems {
-		if stem != 0 && !yield(simd.WordSlot(stem), uint32(term)) {
+		if stem != 0 && !yield(simd.WordCue(stem), uint32(term)) {
 			return
 		}
 	}
@@ -159,7 +162,7 @@ func (l *Lexicon) Cues(yield func(slot, term uint32) bool) {
 		}
 	}
 	for _, p := range l.Phrases {
-		if !yield(l.Cue(p), p.Term) {
+		if !yield(l.cue(p), p.Term) {
 			return
 		}
 	}

@@ -81,14 +81,17 @@ func list[T any](c *codec, s *[]T, each func(*T)) {
 
 func (c *codec) set(s *Set) {
 	l, a := s.Lex, &s.Lex.Automaton
-	c.number(&s.Reach)
+	c.number(&s.Watch.Reach)
 	list(c, &l.Names, c.text)
 	list(c, &s.Rules, c.rule)
 	for _, numbers := range []*[]uint32{
-		&s.Watched, &s.TriggerAt, &s.Triggers, &l.Words.Shifts, (*[]uint32)(&l.Pairs), &a.Root, &a.Next, &l.PhraseWords, &l.Splits,
+		&s.Watch.Slots, &s.Watch.Cues.Shifts, &s.Watch.Witnesses,
+		&s.TriggerAt, &s.Triggers, &l.Words.Shifts, (*[]uint32)(&l.Pairs), &a.Root, &a.Next, &l.PhraseWords, &l.Splits,
 	} {
 		table(c, numbers)
 	}
+	table(c, &s.Watch.Cues.Slots)
+	table(c, &s.Watch.Spans)
 	table(c, &l.Words.Slots)
 	table(c, &l.Lengths)
 	table(c, &l.KeyStarts)
@@ -132,6 +135,7 @@ func (c *codec) step(s *Step) {
 		c.word(&s.Filter[i])
 	}
 	table(c, &s.Terms)
+	c.number(&s.Longest)
 	c.flag(&s.Any)
 	c.text(&s.Before)
 }

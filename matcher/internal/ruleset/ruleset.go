@@ -11,7 +11,6 @@ import (
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 	"centinela.example/centinela-pipe/matcher/internal/rulefile"
-	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
 // A Set is compiled rules with the lexicon that they use.
@@ -21,10 +20,7 @@ type Set struct {
 	// The rules to try where a term stands are Triggers[TriggerAt[term]:TriggerAt[term+1]].
 	TriggerAt []uint32
 	Triggers  []uint32
-	// Watched lists the slots of every anchor and split key word, and Reach
-	// is how many words from its anchor a rule can look.
-	Watched []uint32
-	Reach   int
+	Watch     Watch
 }
 
 // A Rule holds where its steps follow one another with at most MaxGap words
@@ -53,6 +49,8 @@ type Step struct {
 	// Any accepts every word that Before follows.
 	Any    bool
 	Before string
+	// Longest is how many words its longest term has.
+	Longest int
 }
 
 func (s *Step) accepts(lex *lexicon.Lexicon, term uint32) bool {
@@ -90,12 +88,13 @@ func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
 			return nil, err
 		}
 	}
-	s := &Set{Lex: b.Finish(), Rules: c.rules, Reach: base.Reach}
+	s := &Set{Lex: b.Finish(), Rules: c.rules}
 	for i := len(rules); i < len(s.Rules); i++ {
 		s.Rules[i].Anchor = s.rarest(s.Rules[i].Steps)
+		s.measure(s.Rules[i].Steps)
 	}
 	s.link()
-	s.watch(s.Rules[len(rules):])
+	s.watch()
 	return s, nil
 }
 
@@ -206,25 +205,29 @@ func (c *compiler) choose(s *Step, choice string) error {
 // rarest returns the step that text is least likely to hold, going by how
 // quickly words get rarer as they get longer.
 func (s *Set) rarest(steps []Step) (anchor int) {
-	odds := func(term uint32) float64 { return math.Ldexp(1, -int(s.Lex.Size[term])) }
 	least := math.Inf(1)
 	for i, step := range steps {
 		sum := 0.0
-		for _, term := range step.Terms {
-			sum += odds(term)
-		}
-		if step.Concepts != (lexicon.Set{}) {
-			for term := range uint32(len(s.Lex.SetOf)) {
-				if step.Concepts.Meets(s.Lex.Concepts(term)) {
-					sum += odds(term)
-				}
-			}
+		for term := range s.terms(&step) {
+			sum += math.Ldexp(1, -int(s.Lex.Size[term]))
 		}
 		if sum < least && !step.Any {
 			least, anchor = sum, i
 		}
 	}
 	return anchor
+}
+
+// measure fills in the Longest of each step.
+func (s *Set) measure(steps []Step) {
+	for i := range steps {
+		steps[i].Longest = 1
+		for _, p := range s.Lex.Phrases {
+			if int(p.Words) > steps[i].Longest && steps[i].accepts(s.Lex, p.Term) {
+				steps[i].Longest = int(p.Words)
+			}
+		}
+	}
 }
 
 // link lists, for each term, the rules whose anchor accepts it.
@@ -256,39 +259,6 @@ func (s *Set) link() {
 		s.Lex.Flags[term] &^= lexicon.Anchor
 		if s.TriggerAt[term+1] > s.TriggerAt[term] {
 			s.Lex.Flags[term] |= lexicon.Anchor
-		}
-	}
-}
-
-// watch works out what a skimmer must stop at for no rule to be missed.
-func (s *Set) watch(added []Rule) {
-	l := s.Lex
-	for slot, term := range l.Cues {
-		if l.Flags[term]&lexicon.Anchor != 0 {
-			s.Watched = append(s.Watched, slot)
-		}
-	}
-	for i := 0; i < len(l.Splits); i += 2 {
-		s.Watched = append(s.Watched, simd.PairSlot(l.Stems[l.Splits[i]], l.Stems[l.Splits[i+1]]))
-	}
-	slices.Sort(s.Watched)
-	s.Watched = slices.Compact(s.Watched)
-
-	for _, r := range added {
-		longest := slices.Repeat([]int{1}, len(r.Steps))
-		for _, p := range l.Phrases {
-			for i := range r.Steps {
-				if int(p.Words) > longest[i] && r.Steps[i].accepts(l, p.Term) {
-					longest[i] = int(p.Words)
-				}
-			}
-		}
-		for _, side := range [][]int{longest[:r.Anchor+1], longest[r.Anchor:]} {
-			reach := unlessReach + (len(side)-1)*r.MaxGap
-			for _, words := range side {
-				reach += words
-			}
-			s.Reach = max(s.Reach, reach)
 		}
 	}
 }

@@ -23,13 +23,17 @@ func stem(head uint64) uint64 {
 	return head & (ends ^ (ends - 1)) & stemBits * stemKey
 }
 
-// WordSlot returns the slot of a word with this stem.
-func WordSlot(stem uint64) uint32 { return uint32(stem >> (64 - SlotBits)) }
+// A Cue stands for a word, or for two in a row, as far as their stems tell.
+type Cue = uint32
 
-// PairSlot returns the slot of two words in a row.
-func PairSlot(first, second uint64) uint32 {
-	return WordSlot(bits.RotateLeft64(first, stemTurn) + second)
-}
+// WordCue returns the cue of a word with this stem.
+func WordCue(stem uint64) Cue { return Cue(stem >> 32) }
+
+// PairCue returns the cue of two words in a row.
+func PairCue(first, second uint64) Cue { return WordCue(bits.RotateLeft64(first, stemTurn) + second) }
+
+// Slot returns where a [Skimmer] finds the weight of a cue.
+func Slot(c Cue) uint32 { return c >> (32 - SlotBits) }
 
 // A Skimmer walks the words of a skeleton, and adds up the weights of each word
 // and of each pair of words in a sum that never falls below zero. The assembly

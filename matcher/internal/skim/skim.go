@@ -8,40 +8,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"centinela.example/centinela-pipe/matcher/internal/lexicon"
-	"centinela.example/centinela-pipe/matcher/internal/ruleset"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
-
-// Slots is the size of a table of weights.
-const Slots = 1 << simd.SlotBits
-
-// A watched slot has the highest weight, so that one comparison a word serves
-// both the rules and the classifier. These bounds make sure that no sum can
-// hide it.
-const (
-	watched   = 127
-	MinWeight = -40
-	MaxWake   = watched + MinWeight
-)
-
-// A Sieve is the classifier's weights, with the slots that rules watch.
-type Sieve struct {
-	set     *ruleset.Set
-	weights *[Slots]int8
-	merged  *[Slots]int8
-	wake    int64
-}
-
-// NewSieve returns the sieve that wakes where weights add up to wake.
-func NewSieve(set *ruleset.Set, weights *[Slots]int8, wake int) *Sieve {
-	s := &Sieve{set: set, weights: weights, merged: new([Slots]int8), wake: int64(min(max(wake, 1), MaxWake))}
-	*s.merged = *weights
-	for _, slot := range set.Watched {
-		s.merged[slot] = watched
-	}
-	return s
-}
 
 // A Place is a stretch of folded text that deserves to be read exactly.
 type Place struct {
@@ -84,10 +52,12 @@ func (b *Block) Read(text []byte, s *Sieve) {
 // Suspect adds a place.
 func (b *Block) Suspect(from, to uint32) { b.add(Place{from, to, true}) }
 
+// near is how many bytes apart two places may be and still be one.
+const near = 24
+
 // add joins p to the last place if that is alike and close, so that text which
 // is all hits makes few places.
 func (b *Block) add(p Place) {
-	const near = 24
 	if n := len(b.Places); n > 0 {
 		if last := &b.Places[n-1]; last.Suspect == p.Suspect && p.From >= last.From && p.From <= last.To+near {
 			last.To = max(last.To, p.To)
@@ -120,50 +90,16 @@ func (b *Block) startBefore(at uint32) uint32 {
 	}
 }
 
-// onset is how many words before it wakes the sum is taken to have begun.
-const onset = 2
-
-func (b *Block) weigh(s *Sieve) {
-	var k simd.Skimmer
-	for k.Next(b.Bytes, b.starts, s.merged, s.wake) {
-		at, word, pair := uint32(k.At), simd.WordSlot(k.Stem), simd.PairSlot(k.Before, k.Stem)
-		k.Sum = max(0, k.Sum+int64(s.weights[word])+int64(s.weights[pair]))
-		if k.Sum >= s.wake {
-			from := at
-			for range onset {
-				from = b.startBefore(from)
-			}
-			b.Suspect(from, at+1)
-			// What follows something suspicious is half suspicious itself.
-			k.Sum = s.wake / 2
-		} else {
-			b.confirm(s.set.Lex, at, s.merged[pair] == watched)
+// startAfter is like startBefore, for the word after.
+func (b *Block) startAfter(at uint32) uint32 {
+	i := int(at / 64)
+	for m := b.starts[i] &^ (2<<(at%64) - 1); ; m = b.starts[i] {
+		if m != 0 {
+			return uint32(i*64 + bits.TrailingZeros64(m))
 		}
-	}
-}
-
-// confirm adds a place if the word at an offset is what a watched slot stands
-// for. Most often it is another that shares the slot.
-func (b *Block) confirm(lex *lexicon.Lexicon, at uint32, asPair bool) {
-	end := b.wordEnd(at)
-	term := lex.Words.Term(simd.Hash(b.Bytes, at, end))
-	if term == 0 {
-		return
-	}
-	anchored := lex.Flags[term]&lexicon.Anchor != 0
-	if lex.Flags[term]&lexicon.Marked != 0 {
-		a := &lex.Automaton
-		for out := a.States[a.Root[term]].Out; out != 0; out = a.Next[out-1] {
-			p := &lex.Phrases[out-1]
-			anchored = anchored || lex.Flags[p.Term]&lexicon.Anchor != 0 && p.Fits(b.Text, at, end)
+		if i++; i == len(b.starts) {
+			return at
 		}
-	}
-	var note uint32
-	if from := b.startBefore(at); asPair && from < at {
-		note = lex.Pairs.Note(lex.Words.Term(simd.Hash(b.Bytes, from, b.wordEnd(from))), term)
-	}
-	if anchored || note != 0 {
-		b.add(Place{at, at + 1, note&simd.Completes != 0})
 	}
 }
 

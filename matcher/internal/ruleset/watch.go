@@ -1,0 +1,160 @@
+package ruleset
+
+import (
+	"iter"
+	"slices"
+
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// A Watch is what a skimmer must look out for so as to miss no rule.
+//
+// It stops at the cue of a rule's anchor. Anchors such as "prompt" are common, so
+// it then asks for a witness: a word of another of the rule's steps, close by.
+// Rules are told apart by a bit of [Alerts], which several may share at no cost
+// but time.
+type Watch struct {
+	Slots     []uint32   // of the cues
+	Cues      simd.Table // gives each cue its alerts
+	Witnesses []Alerts   // by term
+	Spans     []Span     // by bit
+	// Reach is how many words from its anchor a rule can look.
+	Reach int
+}
+
+// Alerts is a set of reasons to stop.
+type Alerts = uint32
+
+// The alerts that need no witness.
+const (
+	Split       Alerts = 1 << iota // two words make a key word
+	Alone                          // the rule has no other words
+	plainAlerts = iota
+)
+
+// A Span is how many words before and after a cue its witness may stand.
+type Span struct{ Before, After uint32 }
+
+// span returns how many words the rule can cover on each side of a word of a step.
+func (r *Rule) span(step int) (s Span) {
+	side := func(steps []Step) (words uint32) {
+		for i := range steps {
+			words += uint32(steps[i].Longest + r.MaxGap)
+		}
+		if words > 0 {
+			words += uint32(r.Steps[step].Longest)
+		}
+		return words
+	}
+	return Span{side(r.Steps[:step]), side(r.Steps[step+1:])}
+}
+
+// A watcher builds a [Watch].
+type watcher struct {
+	*Set
+	alerts []Alerts // by term
+	count  int      // of the alerts with witnesses
+}
+
+func (s *Set) watch() {
+	l := s.Lex
+	s.Watch = Watch{Witnesses: make([]Alerts, len(l.Size)), Spans: make([]Span, 32)}
+	w := watcher{Set: s, alerts: make([]Alerts, len(l.Size))}
+	for i := range s.Rules {
+		if !s.Rules[i].Disabled {
+			w.add(&s.Rules[i])
+		}
+	}
+	// A phrase bears witness by its longest word.
+	for _, p := range l.Phrases {
+		if alerts := s.Watch.Witnesses[p.Term]; alerts != 0 {
+			longest := slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
+			s.Watch.Witnesses[longest] |= alerts
+		}
+	}
+	cues := map[simd.Cue]Alerts{}
+	for cue, term := range l.Cues {
+		if w.alerts[term] != 0 {
+			cues[cue] |= w.alerts[term]
+		}
+	}
+	for i := 0; i < len(l.Splits); i += 2 {
+		cues[simd.PairCue(l.Stems[l.Splits[i]], l.Stems[l.Splits[i+1]])] |= Split
+	}
+	for cue := range cues {
+		s.Watch.Slots = append(s.Watch.Slots, simd.Slot(cue))
+	}
+	slices.Sort(s.Watch.Slots)
+	s.Watch.Cues = simd.NewTable(cues)
+}
+
+func (w *watcher) add(r *Rule) {
+	span := r.span(r.Anchor)
+	w.Watch.Reach = max(w.Watch.Reach, unlessReach+max(int(span.Before), int(span.After), r.Steps[r.Anchor].Longest))
+	alert, keyed := w.witnessed(r, r.Anchor), false
+	for term := range w.terms(&r.Steps[r.Anchor]) {
+		w.alerts[term] |= alert
+		keyed = keyed || w.Lex.Flags[term]&lexicon.Key != 0
+	}
+	if !keyed || len(r.Steps) < 3 {
+		return
+	}
+	// A slip of the pen hides the anchor's cue. It is repaired beside another
+	// key word, so those are watched too.
+	for i := range r.Steps {
+		alert = 0
+		for term := range w.terms(&r.Steps[i]) {
+			if i == r.Anchor || w.Lex.Flags[term]&lexicon.Key == 0 {
+				continue
+			}
+			if alert == 0 {
+				alert = w.witnessed(r, i)
+			}
+			w.alerts[term] |= alert
+		}
+		if alert != 0 {
+			return
+		}
+	}
+}
+
+// witnessed returns a new alert for a step of r, whose witnesses are the terms of
+// the steps other than it and the anchor.
+func (w *watcher) witnessed(r *Rule, step int) Alerts {
+	bit, alert := plainAlerts+w.count%(len(w.Watch.Spans)-plainAlerts), Alone
+	for i := range r.Steps {
+		if i == step || i == r.Anchor || r.Steps[i].Any {
+			continue
+		}
+		alert = 1 << bit
+		for term := range w.terms(&r.Steps[i]) {
+			w.Watch.Witnesses[term] |= alert
+		}
+	}
+	if alert != Alone {
+		own, shared := r.span(step), &w.Watch.Spans[bit]
+		*shared = Span{max(shared.Before, own.Before), max(shared.After, own.After)}
+		w.count++
+	}
+	return alert
+}
+
+// terms yields every term that a step lists or has a concept of.
+func (s *Set) terms(step *Step) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for _, term := range step.Terms {
+			if !yield(term) {
+				return
+			}
+		}
+		if step.Concepts == (lexicon.Set{}) {
+			return
+		}
+		for term := range uint32(len(s.Lex.SetOf)) {
+			if step.Concepts.Meets(s.Lex.Concepts(term)) && !yield(term) {
+				return
+			}
+		}
+	}
+}
