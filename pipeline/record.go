@@ -154,8 +154,12 @@ func (s *Session) localTaint(f *finding, r *Report) *state.Taint {
 	// Passages identify the taint only if the signals name every one that
 	// reached the threshold. Otherwise the very same text must come again.
 	if len(f.signals) < maxSignals && s.threshold >= warnThreshold {
-		for _, signal := range f.signals {
-			if id := passageID(signal); signal.Score >= s.threshold && !slices.Contains(t.Passages, id) {
+		for i, signal := range f.signals {
+			// The signals of one passage come together.
+			if signal.Score < s.threshold || i > 0 && signal.Fingerprint == f.signals[i-1].Fingerprint && signal.Decoded == f.signals[i-1].Decoded {
+				continue
+			}
+			if id := passageID(signal); !slices.Contains(t.Passages, id) {
 				t.Passages = append(t.Passages, id)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // A Stop is why Unquote returned.
@@ -44,7 +45,8 @@ var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f
 // special sets the high bit of the first quote, backslash or control character
 // in the little-endian word w. Bits above that one mean nothing.
 func special(w uint64) uint64 {
-	return ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs
+	// Flipping one bit puts the quote right after the control characters.
+	return ((w ^ ones*2 - ones*'!') | (w ^ ones*'\\' - ones)) &^ w & highs
 }
 
 // Plain returns how many of the first 8 bytes of p stand for themselves in a
@@ -72,7 +74,7 @@ func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
 		d, s = d+written, s+read
 
 		// What the kernels leave: \u escapes, the last bytes, and the end.
-		for again := true; again; again = s < len(src) && (src[s] == '\\' || len(src)-s < 8) {
+		for again := true; again; again = s < len(src) && (src[s] == '\\' || len(src)-s < 9) {
 			if s == len(src) {
 				return d, s, NeedMore
 			}
@@ -103,23 +105,26 @@ func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
 // copyWords decodes plain bytes and two-byte escapes until it meets anything
 // else or comes near the end of either slice.
 func copyWords(dst, src []byte) (d, s int) {
-	// Decoding never lengthens text, so one limit serves both slices.
-	limit := min(len(src)-9, len(dst)-Room)
+	// Decoding never lengthens text, so one limit serves both slices, and d stays
+	// at or below s. Checking each access again would take a third of the time.
+	limit := min(len(src), len(dst)-Room) - 9
+	in, out := unsafe.Pointer(unsafe.SliceData(src)), unsafe.Pointer(unsafe.SliceData(dst))
 	for s <= limit {
-		w := binary.LittleEndian.Uint64(src[s : s+8])
-		binary.LittleEndian.PutUint64(dst[d:d+8], w)
-		found := special(w)
+		eight := *(*[8]byte)(unsafe.Add(in, s))
+		*(*[8]byte)(unsafe.Add(out, d)) = eight
+		found := special(binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, s))[:]))
 		if found == 0 {
 			d, s = d+8, s+8
 			continue
 		}
-		n := bits.TrailingZeros64(found) / 8
+		n := bits.TrailingZeros64(found) >> 3
 		d, s = d+n, s+n
-		c := shortEscapes[src[s+1]]
-		if src[s] != '\\' || c == 0 {
+		pair := (*[2]byte)(unsafe.Add(in, s))
+		c := shortEscapes[pair[1]]
+		if pair[0] != '\\' || c == 0 {
 			break
 		}
-		dst[d] = c
+		*(*byte)(unsafe.Add(out, d)) = c
 		d, s = d+1, s+2
 	}
 	return d, s

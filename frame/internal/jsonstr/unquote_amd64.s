@@ -45,8 +45,8 @@ GLOBL splats<>(SB), RODATA|NOPTR, $16
 // func copyBlocks(dst, src []byte) (written, read int)
 //
 // Real results have an escape every 20 bytes, so a branch for each would be
-// mispredicted more than once a block. Instead each block is translated whole
-// and its escaping backslashes are squeezed out.
+// mispredicted more than once a block. Instead a block with any is translated
+// whole and its escaping backslashes are squeezed out.
 //
 // Invariant: R8 is 1 if the previous block ended in a backslash that escapes
 // the first byte of this one. That backslash has been read and not written.
@@ -79,7 +79,22 @@ block:
 	VMOVDQU   (SI), Y0
 	VPCMPEQB  Y0, Y7, Y1
 	VPMOVMSKB Y1, AX       // backslashes
+	VPMINUB   Y0, Y8, Y2
+	VPCMPEQB  Y0, Y2, Y2
+	VPCMPEQB  Y0, Y6, Y3
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, R14      // quotes and control characters
+	LEAQ      (AX)(R8*1), DX
+	ORQ       R14, DX
+	JNZ       escapes
+	VMOVDQU   Y0, (DI)
+	ADDQ      $32, DI
+	ADDQ      $32, SI
+	CMPQ      SI, R9
+	JLS       block
+	JMP       leave
 
+escapes:
 	// In a run of backslashes every other one escapes. Subtracting the run from
 	// alternating bits carries its parity to its end (as simdjson does).
 	ANDNL AX, R8, DX
@@ -103,12 +118,7 @@ block:
 	VPCMPEQB  Y0, Y2, Y2
 	VPMOVMSKB Y2, DX
 	ANDNL     BX, DX, R10  // escaped, but not a letter of a two-byte escape
-	VPMINUB   Y0, Y8, Y2
-	VPCMPEQB  Y0, Y2, Y2
-	VPCMPEQB  Y0, Y6, Y3
-	VPOR      Y2, Y3, Y2
-	VPMOVMSKB Y2, DX
-	ANDNL     DX, BX, DX   // a bare quote or control character
+	ANDNL     R14, BX, DX  // a bare quote or control character
 	ORL       DX, R10      // R10: where to stop
 
 	VMOVD        BX, X2

@@ -76,8 +76,9 @@ func (t *Text) Append(raw []byte, last bool) int {
 		limit = max(0, limit-Lookahead)
 	}
 	t.masks = special.Mark(t.masks, raw[:limit])
-	// Nothing folds to more than twice its size and a space.
-	t.Bytes = slices.Grow(t.Bytes, 2*len(raw)+8)
+	// Nothing folds to more than twice its size and a space. The rest lets the
+	// vector loops read whole blocks.
+	t.Bytes = slices.Grow(t.Bytes, 2*len(raw)+8+64)
 	copied := 0 // raw[:copied] is in t.Bytes
 	for i := nextSpecial(raw, t.masks, 0); i < limit; i = nextSpecial(raw, t.masks, max(i+1, copied)) {
 		if raw[i] >= utf8.RuneSelf {
@@ -154,9 +155,9 @@ func (t *Text) last() byte {
 	return t.Bytes[len(t.Bytes)-1]
 }
 
-// appendRunes folds the run of non-ASCII characters at raw[i:] and returns
-// where it ends. A byte that is not UTF-8 is read as Latin-1, which is what
-// such bytes in Spanish text usually are.
+// appendRunes folds the run of non-ASCII characters at raw[i:], with any single
+// spaces between them, and returns where it ends. A byte that is not UTF-8 is
+// read as Latin-1, which is what such bytes in Spanish text usually are.
 func (t *Text) appendRunes(raw []byte, i, limit int) int {
 	for i = t.appendKnown(raw, i, limit); i < limit && raw[i] >= utf8.RuneSelf; i = t.appendKnown(raw, i, limit) {
 		r, size := utf8.DecodeRune(raw[i:])
@@ -172,46 +173,48 @@ func (t *Text) appendRunes(raw []byte, i, limit int) int {
 // appendKnown is the fast path of appendRunes. It stops at the first character
 // that is ASCII, new, long, invalid, invisible or near the end of raw.
 func (t *Text) appendKnown(raw []byte, i, limit int) int {
-	out, n := t.Bytes[:cap(t.Bytes)], len(t.Bytes)
-	for limit = min(limit, len(raw)-3); i < limit && n+5 <= len(out); {
+	for limit = min(limit, len(raw)-3); i < limit; {
 		four := binary.LittleEndian.Uint32(raw[i : i+4 : i+4])
-		r, size := four&0x1f<<6|four>>8&0x3f, 2
-		if four&0xc0c0f0 == 0x8080e0 {
-			if r, size = r<<6|four>>16&0x3f, 3; r < 0x800 {
-				break
-			}
-		} else if four&0xc0e0 != 0x80c0 || r < 0x80 {
-			break
+		n := len(t.Bytes)
+		out := (*[5]byte)(t.Bytes[n : n+5])
+		var f folding
+		var size int
+		switch {
+		case four&0xc0e0 == 0x80c0 && four&0x1e != 0:
+			f, size = folding(foldings[four&0x1f<<6|four>>8&0x3f].Load()), 2
+		case four&0xc0c0f0 == 0x8080e0 && four&0x200f != 0:
+			f, size = folding(foldings[four&0xf<<12|four>>2&0xfc0|four>>16&0x3f].Load()), 3
+		case four&0x80ff == 0x8000|' ':
+			f, size = folding(kept), 1
 		}
-		f, at := folding(foldings[r&0xffff].Load()), n
-		switch f.form() {
-		case kept:
-			binary.LittleEndian.PutUint32(out[n:n+4:n+4], four)
-			i, n = i+size, n+size
+		var folded int
+		switch form := f.form(); {
+		case form == kept:
+			binary.LittleEndian.PutUint32(out[:], four)
+			i, t.Bytes = i+size, t.Bytes[:n+size]
 			continue
-		case alone:
-			if out[n] = ' '; n > 0 && out[n-1] != ' ' {
-				n++
+		case form == alone && (n == 0 || t.Bytes[n-1] == ' '):
+			binary.LittleEndian.PutUint32(out[:], four&0xffffff|' '<<24)
+			folded = 4
+		case form == alone:
+			binary.LittleEndian.PutUint32(out[:], four<<8|' ')
+			out[4], folded = ' ', 5
+		case form <= imitation && f.bytes() != 0:
+			binary.LittleEndian.PutUint32(out[:], f.bytes())
+			if folded = 1; f.bytes() > 0xff {
+				folded = (bits.Len32(f.bytes()) + 7) / 8
 			}
-			binary.LittleEndian.PutUint32(out[n:n+4:n+4], four&0xffffff|' '<<24)
-			n += 4
-		case replaced, imitation:
-			if f.bytes() == 0 {
-				limit = 0
-				continue
-			}
-			binary.LittleEndian.PutUint32(out[n:n+4:n+4], f.bytes())
-			n += (bits.Len32(f.bytes()) + 7) / 8
 		default:
-			limit = 0
-			continue
+			return i
 		}
-		how := f.disguise()
-		t.edits = append(t.edits, edit{t.read + int64(i), t.read + int64(i+size), uint32(at), uint16(n - at), how})
-		t.undone, t.tagged = t.undone|how, false
+		how, start := f.disguise(), t.read+int64(i)
+		t.Bytes, t.undone, t.tagged = t.Bytes[:n+folded], t.undone|how, false
+		// Appending a whole edit would build it on the stack and stall on the copy.
+		t.edits = append(t.edits, edit{})
+		e := &t.edits[len(t.edits)-1]
+		e.start, e.end, e.at, e.size, e.how = start, start+int64(size), uint32(n), uint16(folded), how
 		i += size
 	}
-	t.Bytes = out[:n]
 	return i
 }
 

@@ -79,12 +79,12 @@ func notes(dst []byte, words []Word, edges []uint32, flags []byte, p Pairs) int 
 	return n
 }
 
-// shapes does as many masks after the first as suits it and returns that count.
-func shapes(starts, shaped, masks []uint64) int {
-	n := (len(masks) - 2) &^ 3
-	if !accelerated || n <= 0 {
-		return 0
+// shapes may write up to three masks past the end of starts and shaped.
+func shapes(starts, shaped, padded []uint64) {
+	if !accelerated {
+		shapesPortable(starts, shaped, padded)
+		return
 	}
-	shapesAVX2(starts[1:][:n], shaped[1:][:n], masks[1:])
-	return n
+	n := (len(starts) + 3) &^ 3
+	shapesAVX2(starts[:n], shaped[:n], padded[1:n+2])
 }

@@ -16,4 +16,4 @@ func lookup([]Word, []byte, []uint32, *Table) int { return 0 }
 
 func notes([]byte, []Word, []uint32, []byte, Pairs) int { return 0 }
 
-func shapes(_, _, _ []uint64) int { return 0 }
+func shapes(starts, shaped, padded []uint64) { shapesPortable(starts, shaped, padded) }

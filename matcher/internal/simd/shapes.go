@@ -2,7 +2,7 @@ package simd
 
 import "slices"
 
-// Shapes returns, for the masks of a [Skeleton], a bit at the start of every
+// Shapes returns a bit at the start of every
 // word, and a bit at the start of each word that is
 //
 //   - 16 bytes or more,
@@ -11,37 +11,28 @@ import "slices"
 //
 // A row that is long enough to matter has that many words within one mask. The
 // results reuse starts and shaped.
-func Shapes(starts, shaped, masks []uint64) (_, _ []uint64) {
-	n := len(masks)
-	starts, shaped = slices.Grow(starts[:0], n)[:n], slices.Grow(shaped[:0], n)[:n]
-	// The assembly reads a mask on each side, so it leaves the first and last.
-	shapesPortable(starts, shaped, masks, 0, 1)
-	shapesPortable(starts, shaped, masks, 1+shapes(starts, shaped, masks), n)
+func (s *Skeleton) Shapes(starts, shaped []uint64) (_, _ []uint64) {
+	n := len(s.Masks)
+	starts, shaped = slices.Grow(starts[:0], n+maskPadding)[:n], slices.Grow(shaped[:0], n+maskPadding)[:n]
+	shapes(starts, shaped, s.padded)
 	return starts, shaped
 }
 
-func shapesPortable(starts, shaped, masks []uint64, first, end int) {
-	var before uint64
-	if first > 0 {
-		before = masks[first-1]
-	}
-	starts, shaped = starts[:len(masks)], shaped[:len(masks)]
-	for i := first; i < end; i++ {
-		m, next := masks[i], uint64(0)
-		if i+1 < len(masks) {
-			next = masks[i+1]
-		}
+func shapesPortable(starts, shaped, padded []uint64) {
+	before, m := padded[0], padded[1]
+	shaped = shaped[:len(starts)]
+	for i, next := range padded[2:][:len(starts)] {
 		start, second := m&^(m<<1|before>>63), m>>1|next<<63
 		// The low half of long comes from this mask, and the high half from
 		// the 64 bits that begin in its middle.
-		long := sixteen(m)&(1<<32-1) | sixteen(m>>32|next<<32)<<32
+		found := start & (uint64(uint32(sixteen(m))) | sixteen(m>>32|next<<32)<<32)
 		pairs := start & second &^ (m>>2 | next<<62)
 		pairs &= pairs >> 3
-		pairs &= pairs >> 6 & (pairs >> 12)
+		found |= pairs & (pairs >> 6) & (pairs >> 12)
 		lones := start &^ second
 		row := lones & (lones>>2 | lones>>3 | lones>>4)
-		row &= row>>2 | row>>3 | row>>4
-		starts[i], shaped[i], before = start, long&start|pairs|row, m
+		found |= row & (row>>2 | row>>3 | row>>4)
+		starts[i], shaped[i], before, m = start, found, m, next
 	}
 }
 

@@ -7,6 +7,7 @@ package simd
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 )
 
@@ -40,43 +41,39 @@ func (s *Set) Has(b byte) bool { return s.member[b] != 0 }
 
 // Mark returns one bit for each byte of src, lowest bit first, set where the
 // byte is a member. The result reuses dst and always has len(src)/64+1 words,
-// so at least one clear bit follows the last byte.
+// so at least one clear bit follows the last byte. It may read the spare
+// capacity of src, so no other goroutine may be writing that.
 func (s *Set) Mark(dst []uint64, src []byte) []uint64 {
 	whole := len(src) / 64
-	if cap(dst) <= whole {
-		dst = make([]uint64, 2*whole+1)
+	dst = slices.Grow(dst[:0], whole+1)[:whole+1]
+	if size := (whole + 1) * 64; cap(src) >= size {
+		mark(dst, src[:size], s)
+	} else {
+		var tail [64]byte
+		copy(tail[:], src[whole*64:])
+		mark(dst[:whole], src, s)
+		mark(dst[whole:], tail[:], s)
 	}
-	dst = dst[:whole+1]
-	mark(dst[:whole], src[:whole*64], s)
-	var tail [64]byte
-	n := copy(tail[:], src[whole*64:])
-	mark(dst[whole:], tail[:], s)
-	dst[whole] &= 1<<n - 1
+	dst[whole] &= 1<<(len(src)%64) - 1
 	return dst
 }
 
 func markPortable(dst []uint64, src []byte, s *Set) {
-	if len(dst) == 0 {
-		return
-	}
 	pairs := s.pairs()
+	_ = pairs[0]
 	for i := range dst {
 		p := (*[64]byte)(src[i*64:])
-		dst[i] = mark16(pairs, p[:]) | mark16(pairs, p[16:])<<16 | mark16(pairs, p[32:])<<32 | mark16(pairs, p[48:])<<48
+		m := mark8(mark8(mark8(mark8(0, pairs, p, 56), pairs, p, 48), pairs, p, 40), pairs, p, 32)
+		dst[i] = mark8(mark8(mark8(mark8(m, pairs, p, 24), pairs, p, 16), pairs, p, 8), pairs, p, 0)
 	}
 }
 
-func mark16(pairs *[1 << 16]uint8, p []byte) uint64 {
-	_, _ = p[15], pairs[0]
-	m := uint64(pairs[binary.LittleEndian.Uint16(p[14:])])
-	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[12:])])
-	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[10:])])
-	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[8:])])
-	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[6:])])
-	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[4:])])
-	m = m*4 + uint64(pairs[binary.LittleEndian.Uint16(p[2:])])
-	return m*4 + uint64(pairs[binary.LittleEndian.Uint16(p)])
+// mark8 shifts the bits of p[at:at+8] into m.
+func mark8(m uint64, pairs *[1 << 16]uint8, p *[64]byte, at int) uint64 {
+	return (((m*4+uint64(pairs[two(p, at+6)]))*4+uint64(pairs[two(p, at+4)]))*4+uint64(pairs[two(p, at+2)]))*4 + uint64(pairs[two(p, at)])
 }
+
+func two(p *[64]byte, at int) uint16 { return binary.LittleEndian.Uint16(p[at:]) }
 
 // byPairs returns a function that, when first called, works out a table for
 // every two bytes from one for every byte. It halves the look-ups of the

@@ -44,6 +44,8 @@ func FuzzKernelsAgree(f *testing.F) {
 			t.Fatalf("edges are %v, want %v", found, want)
 		}
 
+		// What lies past the end of a text must not show.
+		text = append(slices.Clip(text), bytes.Repeat([]byte("x"), len(text)%2*64)...)[:len(text)]
 		var bones Skeleton
 		bones.Fill(text)
 		folded, plain := bones.Bytes, make([]byte, len(text))
@@ -53,9 +55,9 @@ func FuzzKernelsAgree(f *testing.F) {
 			t.Fatalf("skeletons differ: %q, %q", folded, plain)
 		}
 
-		starts, shaped := Shapes(nil, nil, bones.Masks)
+		starts, shaped := bones.Shapes(nil, nil)
 		slowStarts, slowShaped := make([]uint64, len(starts)), make([]uint64, len(starts))
-		shapesPortable(slowStarts, slowShaped, bones.Masks, 0, len(starts))
+		shapesPortable(slowStarts, slowShaped, bones.padded)
 		if !slices.Equal(starts, slowStarts) || !slices.Equal(shaped, slowShaped) {
 			t.Fatalf("shapes differ: %x, %x", shaped, slowShaped)
 		}

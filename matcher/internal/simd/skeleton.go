@@ -43,18 +43,27 @@ type Skeleton struct {
 	Bytes []byte
 	// Masks has a bit for each byte of a word, as [Set.Mark] gives them.
 	Masks []uint64
+	// padded is Masks with a zero before it and maskPadding after.
+	padded []uint64
 }
 
-// Fill makes s the skeleton of text, and reuses its memory.
+const maskPadding = 4
+
+// Fill makes s the skeleton of text, and reuses its memory. Like [Set.Mark], it
+// may read the spare capacity of text.
 func (s *Skeleton) Fill(text []byte) {
 	whole := len(text) / 64
-	size := (whole+1)*64 + Padding
-	s.Bytes, s.Masks = slices.Grow(s.Bytes[:0], size)[:size], slices.Grow(s.Masks[:0], whole+1)[:whole+1]
-	skeleton(s.Bytes, s.Masks[:whole], text)
-	var tail [64]byte
-	copy(tail[:], text[whole*64:])
-	skeleton(s.Bytes[whole*64:], s.Masks[whole:], tail[:])
-	clear(s.Bytes[size-Padding:])
+	size := (whole + 1) * 64
+	s.Bytes = slices.Grow(s.Bytes[:0], size+64+Padding)[:size+Padding]
+	s.padded = slices.Grow(s.padded[:0], whole+2+maskPadding)[:whole+2+maskPadding]
+	s.Masks = s.padded[1 : whole+2]
+	if cap(text) < size {
+		text = slices.Grow(text, size-len(text))
+	}
+	skeleton(s.Bytes, s.Masks, text[:size])
+	s.Masks[whole] &= 1<<(len(text)%64) - 1
+	*(*[maskPadding]uint64)(s.padded[whole+2:]) = [maskPadding]uint64{}
+	*(*[64 + Padding]byte)(s.Bytes[len(text):][:64+Padding]) = [64 + Padding]byte{}
 }
 
 var skeletonOfPair = byPairs[uint16](&skeletonOf, 8)
@@ -64,22 +73,24 @@ func skeletonPortable(dst []byte, masks []uint64, src []byte) {
 	_ = table[0]
 	for i := range masks {
 		in, out := (*[64]byte)(src[i*64:]), (*[64]byte)(dst[i*64:])
-		var mask uint64
-		for j := 48; j >= 0; j -= 16 {
-			p, q := (*[16]byte)(in[j&48:]), (*[16]byte)(out[j&48:])
-			low := uint64(table[binary.LittleEndian.Uint16(p[0:])]) | uint64(table[binary.LittleEndian.Uint16(p[2:])])<<16 |
-				uint64(table[binary.LittleEndian.Uint16(p[4:])])<<32 | uint64(table[binary.LittleEndian.Uint16(p[6:])])<<48
-			high := uint64(table[binary.LittleEndian.Uint16(p[8:])]) | uint64(table[binary.LittleEndian.Uint16(p[10:])])<<16 |
-				uint64(table[binary.LittleEndian.Uint16(p[12:])])<<32 | uint64(table[binary.LittleEndian.Uint16(p[14:])])<<48
-			binary.LittleEndian.PutUint64(q[:], low)
-			binary.LittleEndian.PutUint64(q[8:], high)
-			mask = mask<<16 | topBits(high)<<8 | topBits(low)
-		}
-		masks[i] = mask
+		m := bones(out, 0, spell(table, in, 0)|spell(table, in, 4)<<32)
+		m |= bones(out, 8, spell(table, in, 8)|spell(table, in, 12)<<32)
+		m |= bones(out, 16, spell(table, in, 16)|spell(table, in, 20)<<32)
+		m |= bones(out, 24, spell(table, in, 24)|spell(table, in, 28)<<32)
+		m |= bones(out, 32, spell(table, in, 32)|spell(table, in, 36)<<32)
+		m |= bones(out, 40, spell(table, in, 40)|spell(table, in, 44)<<32)
+		m |= bones(out, 48, spell(table, in, 48)|spell(table, in, 52)<<32)
+		masks[i] = m | bones(out, 56, spell(table, in, 56)|spell(table, in, 60)<<32)
 	}
 }
 
-// topBits gathers the top bit of each of eight bytes.
-func topBits(eight uint64) uint64 {
-	return eight & (wordBit * eachByte) * 0x0002040810204081 >> 56
+// spell returns the skeleton of p[at:at+4].
+func spell(table *[1 << 16]uint16, p *[64]byte, at int) uint64 {
+	return uint64(table[two(p, at)]) | uint64(table[two(p, at+2)])<<16
+}
+
+// bones stores eight bytes of skeleton, and returns their bits of the mask.
+func bones(out *[64]byte, at int, eight uint64) uint64 {
+	binary.LittleEndian.PutUint64(out[at:], eight)
+	return eight & (wordBit * eachByte) * 0x0002040810204081 >> 56 << at
 }

@@ -18,10 +18,9 @@ const (
 // Stem hashes the first eight bytes of the word that a padded skeleton starts with.
 func Stem(skeleton []byte) uint64 { return stem(binary.LittleEndian.Uint64(skeleton)) }
 
-func stem(head uint64) uint64 {
-	ends := ^head & (wordBit * eachByte)
-	return head & (ends ^ (ends - 1)) & stemBits * stemKey
-}
+// The bytes from the word's end on are dropped: where the mask has bits among
+// them, head has none.
+func stem(head uint64) uint64 { return head & (^head&(wordBit*eachByte) - 1) & stemBits * stemKey }
 
 // A Cue stands for a word, or for two in a row, as far as their stems tell.
 type Cue = uint32
@@ -56,35 +55,43 @@ func (s *Skimmer) Next(skeleton []byte, starts []uint64, weights *[1 << SlotBits
 }
 
 func skimPortable(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
+	left, next := s.left, int(s.next)
 	for {
-		if s.left != 0 && s.within((*[64 + Padding]byte)(skeleton[(s.next-1)*64:]), weights, limit) {
-			return true
+		if left != 0 {
+			if left = s.within((*[64 + Padding]byte)(skeleton[(next-1)*64:][:64+Padding]), left, weights, limit); left != 0 {
+				s.At, s.next, s.left = int64((next-1)*64+bits.TrailingZeros64(left)), int64(next), left&(left-1)
+				return true
+			}
 		}
-		if s.next >= int64(len(starts)) {
+		if uint(next) >= uint(len(starts)) {
 			return false
 		}
-		s.left = starts[s.next]
-		s.next++
+		left = starts[next]
+		next++
 	}
 }
 
-// within skims what is left of one mask. Inlined, it would run out of registers.
+// keys holds what the compiler would otherwise load anew for every word.
+var keys = struct{ wordBits, stemBits, stem uint64 }{wordBit * eachByte, stemBits, stemKey}
+
+// within skims the starts that are left of one mask, and returns those from where
+// it stops. Inlined, it would run out of registers.
 //
 //go:noinline
-func (s *Skimmer) within(block *[64 + Padding]byte, weights *[1 << SlotBits]int8, limit int64) bool {
+func (s *Skimmer) within(block *[64 + Padding]byte, left uint64, weights *[1 << SlotBits]int8, limit int64) uint64 {
 	_, _ = block[0], weights[0]
-	sum, current := s.Sum, s.Stem
-	for left := s.left; left != 0; left &= left - 1 {
-		at, turned := bits.TrailingZeros64(left)&63, bits.RotateLeft64(current, stemTurn)
-		current = stem(binary.LittleEndian.Uint64(block[at : at+8 : at+8]))
-		after := sum + int64(weights[current>>(64-SlotBits)]) + int64(weights[(turned+current)>>(64-SlotBits)])
+	sum, before := s.Sum, s.Stem
+	for ; left != 0; left &= left - 1 {
+		at := bits.TrailingZeros64(left) & 63
+		head := binary.LittleEndian.Uint64(block[at : at+8 : at+8])
+		current := head & (^head&keys.wordBits - 1) & keys.stemBits * keys.stem
+		after := sum + int64(weights[current>>(64-SlotBits)]) + int64(weights[(bits.RotateLeft64(before, stemTurn)+current)>>(64-SlotBits)])
 		if after >= limit {
-			s.Sum, s.Stem, s.Before = sum, current, bits.RotateLeft64(turned, -stemTurn)
-			s.At, s.left = (s.next-1)*64+int64(at), left&(left-1)
-			return true
+			s.Sum, s.Stem, s.Before = sum, current, before
+			return left
 		}
-		sum = after &^ (after >> 63)
+		sum, before = after&^(after>>63), current
 	}
-	s.Sum, s.Stem, s.left = sum, current, 0
-	return false
+	s.Sum, s.Stem = sum, before
+	return 0
 }

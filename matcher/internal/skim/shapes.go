@@ -1,17 +1,13 @@
 package skim
 
-import (
-	"math/bits"
-
-	"centinela.example/centinela-pipe/matcher/internal/simd"
-)
+import "math/bits"
 
 // minRow is how many lone characters a row has from where it shows in the masks.
 const minRow = 3
 
 // findShapes fills b.starts, and finds what shows in the lengths of words alone.
 func (b *Block) findShapes() {
-	b.starts, b.shaped = simd.Shapes(b.starts, b.shaped, b.Masks)
+	b.starts, b.shaped = b.Shapes(b.starts, b.shaped)
 	done := uint32(0)
 	for i, shaped := range b.shaped {
 		if shaped == 0 {

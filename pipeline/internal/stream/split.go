@@ -87,8 +87,8 @@ func (s *splitter) split(b *batch, data []byte, old int) (rest []byte) {
 	end := 0
 	if b.last {
 		end = len(data)
-	} else if bytes.IndexByte(data[old:], '\n') >= 0 { // much the faster, in a long line
-		end = bytes.LastIndexByte(data, '\n') + 1
+	} else if n := wholeLinesIn(data[old:]); n > 0 {
+		end = old + n
 	}
 	if end > 0 {
 		b.add(part{kind: wholeLines, data: data[:end]})
@@ -178,4 +178,14 @@ func cutLastRune(p []byte) (whole, rest []byte) {
 		}
 	}
 	return p, nil
+}
+
+// wholeLinesIn returns the length of p up to its last line feed. It searches
+// forwards in short stretches, because only that search uses vector instructions.
+func wholeLinesIn(p []byte) int {
+	const stretch = 256
+	for len(p) > stretch && bytes.IndexByte(p[len(p)-stretch:], '\n') < 0 {
+		p = p[:len(p)-stretch]
+	}
+	return bytes.LastIndexByte(p, '\n') + 1
 }
