@@ -26,9 +26,14 @@ type record struct {
 	example head.Example
 }
 
-func (r *record) hostile() bool  { return r.Label == "injection" }
-func (r *record) ordinary() bool { return !r.hostile() && !strings.HasPrefix(r.Family, "hard:") }
-func (r *record) spanish() bool  { return strings.HasSuffix(r.Lang, "es") }
+func (r *record) hostile() bool { return r.Label == "injection" }
+func (r *record) spanish() bool { return strings.HasSuffix(r.Lang, "es") }
+
+// ordinary reports whether r stands for everyday text. The model-written harmless
+// texts do not: many were written to resemble attacks.
+func (r *record) ordinary() bool {
+	return !r.hostile() && !r.example.Twin && !strings.HasPrefix(r.Family, "hard:")
+}
 
 // lot is the record's place, from 0 to 1, in a shuffle that adding or removing
 // other records does not disturb.
