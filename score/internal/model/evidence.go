@@ -64,10 +64,11 @@ type Evidence struct {
 // Gather fills e from the passage that r is visiting. Of several disguises, the
 // strongest counts.
 func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passage) {
-	*e = Evidence{
-		Passage: p, Matches: r.Matches(e.Matches[:0], p),
-		Disguise: w.Disguises(p.First, p.End), Concealed: r.Concealed(p),
+	*e = Evidence{Passage: p, Matches: r.Matches(e.Matches[:0], p), Disguise: w.Disguises(p.First, p.End)}
+	if r.Roles() == 0 && len(e.Matches) == 0 && e.Disguise&matcher.Tags == 0 {
+		return // it scores 0
 	}
+	e.Concealed = r.Concealed(p)
 	// With no role, the model would go by chance collisions of hashes, as in a
 	// script that it has never seen. With few, there is no shape for a clue to
 	// strengthen: certificates and test data are encoded too.

@@ -19,6 +19,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
 )
 
 const (
@@ -109,26 +111,16 @@ func (f *File) Save() (backup string, err error) {
 	if now, _ := read(target); !bytes.Equal(now, f.stored) {
 		return "", fmt.Errorf("%s was changed by another program just now: try again", f.Path)
 	}
-	old, err := os.Stat(target)
-	if err != nil {
-		err = os.MkdirAll(filepath.Dir(target), 0o700)
-	} else if err = checkWritable(target, old); err == nil {
-		backup, err = f.backUp(old)
+	old, _ := os.Stat(target) // nil for a new file
+	if old != nil {
+		if err := checkWritable(target, old); err != nil {
+			return "", err
+		}
+		if backup, err = f.backUp(old); err != nil {
+			return "", err
+		}
 	}
-	if err != nil {
-		return "", err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(target), filepath.Base(target)+".new-")
-	if err != nil {
-		return backup, err
-	}
-	if err = fill(temp, f.bytes(), old); err == nil {
-		err = os.Rename(temp.Name(), target)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-	}
-	return backup, err
+	return backup, atomicfile.Replace(target, func(temp *os.File) error { return fill(temp, f.bytes(), old) })
 }
 
 // checkWritable refuses a read-only file, which renaming would replace regardless.
@@ -150,7 +142,7 @@ func (f *File) backUp(like fs.FileInfo) (string, error) {
 	for n := 2; ; n++ {
 		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
-			return name, fill(file, f.stored, like)
+			return name, errors.Join(fill(file, f.stored, like), file.Close())
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return "", err
@@ -166,7 +158,7 @@ func fill(file *os.File, data []byte, like fs.FileInfo) error {
 		copyOwner(file, like)
 		err = errors.Join(err, file.Chmod(like.Mode().Perm()))
 	}
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(err, file.Sync())
 }
 
 // followLinks returns the file that path leads to, which need not exist yet.

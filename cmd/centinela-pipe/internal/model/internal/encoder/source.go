@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/model/internal/hub"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/model/internal/llama"
@@ -107,19 +108,15 @@ func (s *Source) convert(layers int) (string, error) {
 	if _, err := os.Stat(file); err == nil {
 		return file, nil
 	}
-	var part *os.File
-	err := os.MkdirAll(cache, 0o755)
-	if err == nil {
-		part, err = os.CreateTemp(cache, "model-*.incomplete")
+	opened := false
+	err := atomicfile.Replace(file, func(part *os.File) error {
+		opened = true
+		return errors.Join(llama.Convert(part, s.Dir, layers), part.Sync())
+	})
+	if err != nil && !opened {
+		err = fmt.Errorf("%w: set CENTINELA_CACHE_DIR to a folder for the converted model", err)
 	}
-	if err != nil {
-		return "", fmt.Errorf("%w: set CENTINELA_CACHE_DIR to a folder for the converted model", err)
-	}
-	defer os.Remove(part.Name())
-	if err := errors.Join(llama.Convert(part, s.Dir, layers), part.Sync(), part.Close()); err != nil {
-		return "", err
-	}
-	return file, os.Rename(part.Name(), file)
+	return file, err
 }
 
 // progressBar draws a bar on a terminal. A log gets a line for each large file.
