@@ -74,7 +74,9 @@ func (r *rig) send(handle func(line) outbox, format string, args []any) exchange
 }
 
 func (r *rig) drain(from io.Reader) (lines []string) {
+	r.client.mu.Lock() // progress is written from another goroutine
 	data, _ := io.ReadAll(from)
+	r.client.mu.Unlock()
 	for l := range strings.Lines(string(data)) {
 		if !json.Valid([]byte(l)) {
 			r.t.Fatalf("the proxy wrote something that is not JSON: %s", l)
