@@ -28,7 +28,7 @@ type Example struct {
 
 // The settings of training.
 const (
-	steps          = 900
+	steps          = 2500
 	attacksAStep   = 32
 	harmlessAStep  = 256
 	harmlessWeight = 16 // false alarms cost more: a text has many windows
@@ -138,7 +138,12 @@ func (h *Head) samples(examples []Example, random *rand.Rand) (attacks [][]sampl
 			}
 		}
 		if attack != nil {
-			attacks = append(attacks, attack)
+			// Public attacks are few beside the written ones, so they count twice.
+			if attacks = append(attacks, attack); !e.Twin {
+				attacks = append(attacks, attack)
+			} else if random.IntN(2) == 0 {
+				attacks = append(attacks, h.alone(attack))
+			}
 			continue
 		}
 		// Harmless sentences also stand alone, as written attacks often do.
@@ -152,6 +157,18 @@ func (h *Head) samples(examples []Example, random *rand.Rand) (attacks [][]sampl
 		}
 	}
 	return attacks, harmless
+}
+
+// alone returns an attack as it is when it makes up a whole result.
+func (h *Head) alone(attack []sample) (bare []sample) {
+	windows := make([]Window, len(attack))
+	for i, s := range attack {
+		windows[i] = s.Window
+	}
+	for i, context := range h.contexts(windows) {
+		bare = append(bare, sample{windows[i], context})
+	}
+	return bare
 }
 
 // A trainer follows the gradient of the logistic loss with AdamW.

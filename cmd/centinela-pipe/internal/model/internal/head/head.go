@@ -157,9 +157,9 @@ func dot(a, b []float32) float32 {
 // Sigmoid turns log odds into a probability.
 func Sigmoid(logit float64) float64 { return 1 / (1 + math.Exp(-logit)) }
 
-// Logit turns a score into log odds. The local detector gives 0 to what it
-// screens out, which is less than certainty.
+// Logit turns a score into log odds. A low local score is weak evidence: it is
+// what any paraphrase gets, and those are what the model is for.
 func Logit(score float64) float64 {
-	p := min(max(score, 0.005), 0.999)
+	p := min(max(score, 0.15), 0.999)
 	return math.Log(p / (1 - p))
 }

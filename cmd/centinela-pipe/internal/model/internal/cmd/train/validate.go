@@ -89,7 +89,7 @@ const (
 	// localWeight is what the local log odds count for beside the head's. It is
 	// not fitted: regression would weigh the easy cases, and only the hardest
 	// hundredth matters.
-	localWeight = 0.6
+	localWeight = 0.8
 	// slope makes scores fall off about as the embedded detector's do.
 	slope = 0.8
 )
