@@ -90,24 +90,32 @@ func BenchmarkTargetTenTimesInput(b *testing.B) {
 }
 
 // BenchmarkTargetTenTimesRules should be at most 2. It includes compiling them.
+// Like the built-in rules, each has three steps with several words in each. With
+// any words, most have one such as "the" in every step, so the skim rules out
+// little. With long ones, one step has only words of six letters or more.
 func BenchmarkTargetTenTimesRules(b *testing.B) {
-	// Like the built-in rules, each has three steps with several words in each.
 	const alternatives = 4
-	extra := 9 * len(matcher.Builtin().List())
-	pool := phrases(extra * alternatives)
-	rules := []byte("version: 1\nrules:\n")
-	for i := range extra {
-		var steps [3][]string
-		for _, phrase := range pool[i*alternatives:][:alternatives] {
-			for j, word := range strings.Fields(phrase) {
-				steps[j] = append(steps[j], word)
+	extra, p := 9*len(matcher.Builtin().List()), guard(b)
+	for _, c := range []struct {
+		name     string
+		shortest int
+	}{{"long-words", 6}, {"any-words", 1}} {
+		b.Run(c.name, func(b *testing.B) {
+			pool := slices.DeleteFunc(phrases(10*extra*alternatives), func(phrase string) bool { return strings.IndexByte(phrase, ' ') < c.shortest })
+			rules := []byte("version: 1\nrules:\n")
+			for i := range extra {
+				var steps [3][]string
+				for _, phrase := range pool[i*alternatives:][:alternatives] {
+					for j, word := range strings.Fields(phrase) {
+						steps[j] = append(steps[j], word)
+					}
+				}
+				rules = fmt.Appendf(rules, "- {id: bench.rule-%d, summary: A sample., weight: 0.1, max_gap_words: 1, sequence: %s}\n", i, bytes.TrimSpace(encode(steps)))
 			}
-		}
-		rules = fmt.Appendf(rules, "- {id: bench.rule-%d, summary: A sample., weight: 0.1, max_gap_words: 1, sequence: %s}\n", i, bytes.TrimSpace(encode(steps)))
+			subject, base := race(b, p.with("--rules", file(b, rules)).cpuTime(b, ordinary()), p.cpuTime(b, ordinary()))
+			b.ReportMetric(subject/base, "x-time")
+		})
 	}
-	p := guard(b)
-	subject, base := race(b, p.with("--rules", file(b, rules)).cpuTime(b, ordinary()), p.cpuTime(b, ordinary()))
-	b.ReportMetric(subject/base, "x-time")
 }
 
 // BenchmarkTargetRoundTrip is the median wait for one frame of 4 KB, which

@@ -77,7 +77,14 @@ func FuzzSieveMissesNoRule(f *testing.F) {
 		}
 		f.Add(choices)
 	}
-	rules := matcher.Builtin()
+	rules, err := matcher.Compile(matcher.File{Name: "common.yaml", Data: []byte(`version: 1
+rules:
+  - {id: common.middle, summary: S., weight: 0.1, max_gap_words: 2, sequence: [[the, a], [user, your], [to, and]], hostile: [the one user goes up to]}
+  - {id: common.ends, summary: S., weight: 0.1, sequence: [[so, on], [and, the above]], hostile: [on the above]}
+`)})
+	if err != nil {
+		f.Fatal(err)
+	}
 	var pieces []string
 	for _, e := range rules.Examples() {
 		pieces = append(append(pieces, e.Text+" "), strings.SplitAfter(e.Text+" ", " ")...)

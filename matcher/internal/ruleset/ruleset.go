@@ -91,8 +91,8 @@ func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
 	s := &Set{Lex: b.Finish(), Rules: c.rules}
 	for i := len(rules); i < len(s.Rules); i++ {
 		s.Rules[i].Anchor = s.rarest(s.Rules[i].Steps)
-		s.measure(s.Rules[i].Steps)
 	}
+	s.measure(s.Rules[len(rules):])
 	s.link()
 	s.watch()
 	return s, nil
@@ -218,13 +218,18 @@ func (s *Set) rarest(steps []Step) (anchor int) {
 	return anchor
 }
 
-// measure fills in the Longest of each step.
-func (s *Set) measure(steps []Step) {
-	for i := range steps {
-		steps[i].Longest = 1
-		for _, p := range s.Lex.Phrases {
-			if int(p.Words) > steps[i].Longest && steps[i].accepts(s.Lex, p.Term) {
-				steps[i].Longest = int(p.Words)
+// measure fills in Longest for each step of rules.
+func (s *Set) measure(rules []Rule) {
+	words := make([]uint8, len(s.Lex.Size)) // by term; 0 for a word
+	for _, p := range s.Lex.Phrases {
+		words[p.Term] = uint8(p.Words)
+	}
+	for _, r := range rules {
+		for i := range r.Steps {
+			step := &r.Steps[i]
+			step.Longest = 1
+			for term := range s.terms(step) {
+				step.Longest = max(step.Longest, int(words[term]))
 			}
 		}
 	}
