@@ -194,9 +194,11 @@ func BenchmarkTargetPeakMemory(b *testing.B) {
 	measure("mixed", mixed, with())
 	measure("mixed-text", mixed, with("--text"))
 	measure("mixed-session", mixed, with("--session", "bench"))
-	measure("mixed-zstd", func(size int) []byte {
+	packed := func(size int) []byte {
 		return must(zstd.NewWriter(nil, zstd.WithWindowSize(8<<20), zstd.WithSingleSegment(false))).EncodeAll(mixed(size), nil)
-	}, with("--compress", "zstd"))
+	}
+	measure("mixed-from-zstd", packed, with())
+	measure("mixed-zstd-both-ways", packed, with("--compress", "zstd"))
 }
 
 // peakMemory returns the high-water mark of p's resident memory, in MiB. It is

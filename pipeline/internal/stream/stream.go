@@ -40,8 +40,9 @@ type Config struct {
 	Events, Alerts io.Writer
 }
 
-// maxWorkers is as many as fit in the memory bound, at about 2 MiB each.
-const maxWorkers = 3
+// maxWorkers is as many as fit in the memory bound, at up to 4 MiB each on
+// hostile text.
+const maxWorkers = 2
 
 // A Stream is one run from an input to an output.
 type Stream struct {
