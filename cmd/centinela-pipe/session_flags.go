@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -166,7 +167,7 @@ func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error)
 func loadRules(cfg *config.Config, paths []string) (*matcher.Rules, error) {
 	var files []matcher.File
 	for _, path := range slices.Concat(cfg.Rules, paths) {
-		data, err := os.ReadFile(path)
+		data, err := readRuleFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read rules: %w", err)
 		}
@@ -183,6 +184,18 @@ func loadRules(cfg *config.Config, paths []string) (*matcher.Rules, error) {
 		return matcher.Builtin(), nil
 	}
 	return matcher.Builtin().With(files...)
+}
+
+// readRuleFile stops well past the size that the matcher refuses, so that a huge
+// or endless file is refused at once.
+func readRuleFile(path string) ([]byte, error) {
+	const enough = 16 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, enough))
 }
 
 // open starts the session that the settings describe, as changed by adjust.

@@ -61,7 +61,7 @@ func draw(speeds map[string]float64) string {
 		}
 		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.1f" height="20" fill="%s"/>`,
 			left-8, y+15, html.EscapeString(name), left, y, width, colour)
-		fmt.Fprintf(&svg, "<text x=\"%.1f\" y=\"%d\">%.0f MB/s (%.1fx)</text>\n", left+width+6, y+15, speeds[name], speeds[name]/speeds[baseline])
+		fmt.Fprintf(&svg, "<text x=\"%.1f\" y=\"%d\">%.0f MB/s</text>\n", left+width+6, y+15, speeds[name])
 	}
 	return svg.String() + "</svg>\n"
 }
