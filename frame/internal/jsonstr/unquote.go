@@ -106,7 +106,7 @@ func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
 // else or comes near the end of either slice.
 func copyWords(dst, src []byte) (d, s int) {
 	// Decoding never lengthens text, so one limit serves both slices, and d stays
-	// at or below s. Checking each access again would take a third of the time.
+	// at or below s. Checking each access again adds nearly half to the instructions.
 	limit := min(len(src), len(dst)-Room) - 9
 	in, out := unsafe.Pointer(unsafe.SliceData(src)), unsafe.Pointer(unsafe.SliceData(dst))
 	for s <= limit {

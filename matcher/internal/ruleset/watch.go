@@ -15,7 +15,6 @@ import (
 // Rules are told apart by a bit of [Alerts], which several may share at no cost
 // but time.
 type Watch struct {
-	Slots     []uint32   // of the cues
 	Cues      simd.Table // gives each cue its alerts
 	Witnesses []Alerts   // by term
 	Spans     []Span     // by bit
@@ -82,41 +81,40 @@ func (s *Set) watch() {
 	for i := 0; i < len(l.Splits); i += 2 {
 		cues[simd.PairCue(l.Stems[l.Splits[i]], l.Stems[l.Splits[i+1]])] |= Split
 	}
-	for cue := range cues {
-		s.Watch.Slots = append(s.Watch.Slots, simd.Slot(cue))
-	}
-	slices.Sort(s.Watch.Slots)
 	s.Watch.Cues = simd.NewTable(cues)
 }
 
 func (w *watcher) add(r *Rule) {
 	span := r.span(r.Anchor)
 	w.Watch.Reach = max(w.Watch.Reach, unlessReach+max(int(span.Before), int(span.After), r.Steps[r.Anchor].Longest))
-	alert, keyed := w.witnessed(r, r.Anchor), false
+	alert := w.witnessed(r, r.Anchor)
 	for term := range w.terms(&r.Steps[r.Anchor]) {
 		w.alerts[term] |= alert
-		keyed = keyed || w.Lex.Flags[term]&lexicon.Key != 0
 	}
-	if !keyed || len(r.Steps) < 3 {
+	if len(r.Steps) < 3 || len(w.keys(&r.Steps[r.Anchor])) == 0 {
 		return
 	}
 	// A slip of the pen hides the anchor's cue. It is repaired beside another
-	// key word, so those are watched too.
+	// key word, so those of one other step are watched too.
 	for i := range r.Steps {
-		alert = 0
-		for term := range w.terms(&r.Steps[i]) {
-			if i == r.Anchor || w.Lex.Flags[term]&lexicon.Key == 0 {
-				continue
+		if keys := w.keys(&r.Steps[i]); i != r.Anchor && len(keys) > 0 {
+			alert = w.witnessed(r, i)
+			for _, term := range keys {
+				w.alerts[term] |= alert
 			}
-			if alert == 0 {
-				alert = w.witnessed(r, i)
-			}
-			w.alerts[term] |= alert
-		}
-		if alert != 0 {
 			return
 		}
 	}
+}
+
+// keys returns the key words among the terms of a step.
+func (s *Set) keys(step *Step) (keys []uint32) {
+	for term := range s.terms(step) {
+		if s.Lex.Flags[term]&lexicon.Key != 0 {
+			keys = append(keys, term)
+		}
+	}
+	return keys
 }
 
 // witnessed returns a new alert for a step of r, whose witnesses are the terms of

@@ -38,12 +38,6 @@ func (p Pairs) Add(first, second uint32, note uint32) {
 	p[n/16] |= note / Joins << (n % 16 * 2)
 }
 
-// Note returns what a pair of terms was given, and now and then more.
-func (p Pairs) Note(first, second uint32) uint32 {
-	n := pair(first, second)
-	return p[n/16] >> (n % 16 * 2) & 3 * Joins
-}
-
 // Notes returns the note of each word. flags is indexed by term, and must have
 // three bytes to spare after the highest. The result reuses dst.
 func (p Pairs) Notes(dst []byte, words []Word, edges []uint32, flags []byte) []byte {

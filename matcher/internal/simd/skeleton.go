@@ -57,10 +57,7 @@ func (s *Skeleton) Fill(text []byte) {
 	s.Bytes = slices.Grow(s.Bytes[:0], size+64+Padding)[:size+Padding]
 	s.padded = slices.Grow(s.padded[:0], whole+2+maskPadding)[:whole+2+maskPadding]
 	s.Masks = s.padded[1 : whole+2]
-	if cap(text) < size {
-		text = slices.Grow(text, size-len(text))
-	}
-	skeleton(s.Bytes, s.Masks, text[:size])
+	skeleton(s.Bytes, s.Masks, slices.Grow(text, size-len(text))[:size])
 	s.Masks[whole] &= 1<<(len(text)%64) - 1
 	*(*[maskPadding]uint64)(s.padded[whole+2:]) = [maskPadding]uint64{}
 	*(*[64 + Padding]byte)(s.Bytes[len(text):][:64+Padding]) = [64 + Padding]byte{}

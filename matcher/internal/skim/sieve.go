@@ -32,8 +32,10 @@ type Sieve struct {
 func NewSieve(set *ruleset.Set, weights *[Slots]int8, wake int) *Sieve {
 	s := &Sieve{set: set, weights: weights, merged: new([Slots]int8), wake: int64(min(max(wake, 1), MaxWake))}
 	*s.merged = *weights
-	for _, slot := range set.Watch.Slots {
-		s.merged[slot] = watched
+	for _, cue := range set.Watch.Cues.Slots {
+		if cue.Term != 0 {
+			s.merged[simd.Slot(cue.Hash)] = watched
+		}
 	}
 	return s
 }
@@ -75,15 +77,22 @@ func (b *Block) weigh(s *Sieve) {
 	}
 }
 
+// termAt returns the term of the word at an offset, or 0.
+func (b *Block) termAt(lex *lexicon.Lexicon, at uint32) uint32 {
+	return lex.Words.Term(simd.Hash(b.Bytes, at, b.wordEnd(at)))
+}
+
 // inRule reports whether the word at an offset, with the punctuation around it,
 // is one that rules watch, and does not merely begin like one.
 func (b *Block) inRule(lex *lexicon.Lexicon, at uint32) bool {
-	end := b.wordEnd(at)
-	term := lex.Words.Term(simd.Hash(b.Bytes, at, end))
-	if flags := lex.Flags[term]; flags&lexicon.Marked == 0 || flags&(lexicon.Anchor|lexicon.Key) != 0 {
-		return flags&(lexicon.Anchor|lexicon.Key) != 0
+	term := b.termAt(lex, at)
+	if lex.Flags[term]&(lexicon.Anchor|lexicon.Key) != 0 {
+		return true
 	}
-	a := &lex.Automaton
+	if lex.Flags[term]&lexicon.Marked == 0 {
+		return false
+	}
+	a, end := &lex.Automaton, b.wordEnd(at)
 	for out := a.States[a.Root[term]].Out; out != 0; out = a.Next[out-1] {
 		if p := &lex.Phrases[out-1]; lex.Flags[p.Term]&lexicon.Anchor != 0 && p.Fits(b.Text, at, end) {
 			return true
@@ -103,9 +112,7 @@ func (b *Block) witnessed(set *ruleset.Set, at uint32, alerts ruleset.Alerts) bo
 		own := set.Watch.Spans[bits.TrailingZeros32(left)]
 		span = ruleset.Span{Before: max(span.Before, own.Before), After: max(span.After, own.After)}
 	}
-	bears := func(at uint32) bool {
-		return set.Watch.Witnesses[set.Lex.Words.Term(simd.Hash(b.Bytes, at, b.wordEnd(at)))]&alerts != 0
-	}
+	bears := func(at uint32) bool { return set.Watch.Witnesses[b.termAt(set.Lex, at)]&alerts != 0 }
 	for word := at; span.Before > 0; span.Before-- {
 		if word = b.startBefore(word); bears(word) {
 			return true

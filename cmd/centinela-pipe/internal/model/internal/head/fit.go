@@ -150,19 +150,17 @@ func (h *Head) samples(examples []Example, random *rand.Rand) (attacks [][]sampl
 		// Otherwise the head learns to distrust whatever is short.
 		for i := range e.Roles {
 			if e.Twin || random.IntN(8) == 0 {
-				for _, context := range h.contexts(e.Windows[i : i+1]) {
-					harmless = append(harmless, sample{e.Windows[i], context})
-				}
+				harmless = append(harmless, h.alone([]sample{{Window: e.Windows[i]}})...)
 			}
 		}
 	}
 	return attacks, harmless
 }
 
-// alone returns an attack as it is when it makes up a whole result.
-func (h *Head) alone(attack []sample) (bare []sample) {
-	windows := make([]Window, len(attack))
-	for i, s := range attack {
+// alone returns samples as they are when they make up a whole result.
+func (h *Head) alone(samples []sample) (bare []sample) {
+	windows := make([]Window, len(samples))
+	for i, s := range samples {
 		windows[i] = s.Window
 	}
 	for i, context := range h.contexts(windows) {
