@@ -17,12 +17,14 @@ type Sieve struct{ sieve *skim.Sieve }
 // SieveLimits returns how many slots a sieve has, the lowest weight, and the
 // highest sum to wake at. Like the slots themselves, they may differ between
 // releases.
-func SieveLimits() (slots, minWeight, maxWake int) { return skim.Slots, skim.MinWeight, skim.MaxWake }
+func SieveLimits() (slots, minWeight, maxWake int) {
+	return len(simd.Weights{}), simd.MinWeight, simd.MaxWake
+}
 
 // NewSieve returns the sieve for these rules that wakes where weights add up to
 // wake. They must keep to [SieveLimits], and must not change afterwards.
 func (r *Rules) NewSieve(weights []int8, wake int) *Sieve {
-	return &Sieve{skim.NewSieve(r.set, (*[skim.Slots]int8)(weights), wake)}
+	return &Sieve{skim.NewSieve(r.set, (*[len(simd.Weights{})]int8)(weights), wake)}
 }
 
 // Cues yields each slot in which a sieve meets a term of the lexicon, and that

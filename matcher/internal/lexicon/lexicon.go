@@ -63,8 +63,8 @@ type Lexicon struct {
 	SetOf []uint16 // index into Sets; 0 is the empty set
 
 	Sets []Set
-	// Respellings gives the other cues of key words, in Hash.
-	Respellings []simd.Word
+	// Respellings gives the other stems of key words.
+	Respellings []Spelling
 
 	Phrases     []Phrase // the patterns of Automaton
 	PhraseWords []uint32
@@ -72,6 +72,9 @@ type Lexicon struct {
 	Pairs       simd.Pairs
 	Automaton   automaton.Automaton
 }
+
+// A Spelling is a stem of a term. It has no padding, which would be encoded.
+type Spelling struct{ Stem, Term uint64 }
 
 // A Phrase is a term of several words, or of words with punctuation around them.
 type Phrase struct {
@@ -149,15 +152,24 @@ func (l *Lexicon) cue(p Phrase) simd.Cue {
 	return cue
 }
 
-// Cues yields the cue and the term of every word, misspelling and phrase.
-func (l *Lexicon) Cues(yield func(cue simd.Cue, term uint32) bool) {
+// Spellings yields the stem and the term of every word and misspelling.
+func (l *Lexicon) Spellings(yield func(stem uint64, term uint32) bool) {
 	for term, stem := range l.Stems {
-		if stem != 0 && !yield(simd.WordCue(stem), uint32(term)) {
+		if stem != 0 && !yield(stem, uint32(term)) {
 			return
 		}
 	}
-	for _, w := range l.Respellings {
-		if !yield(w.Hash, w.Term) {
+	for _, s := range l.Respellings {
+		if !yield(s.Stem, uint32(s.Term)) {
+			return
+		}
+	}
+}
+
+// Cues yields the cue and the term of every word, misspelling and phrase.
+func (l *Lexicon) Cues(yield func(cue simd.Cue, term uint32) bool) {
+	for stem, term := range l.Spellings {
+		if !yield(simd.WordCue(stem), term) {
 			return
 		}
 	}

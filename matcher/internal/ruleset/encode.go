@@ -85,7 +85,7 @@ func (c *codec) set(s *Set) {
 	list(c, &l.Names, c.text)
 	list(c, &s.Rules, c.rule)
 	for _, numbers := range []*[]uint32{
-		&s.Watch.Cues.Shifts, &s.Watch.Witnesses,
+		&s.Watch.Cues.Shifts, &s.Watch.Witnesses, &s.Watch.Likely,
 		&s.TriggerAt, &s.Triggers, &l.Words.Shifts, (*[]uint32)(&l.Pairs), &a.Root, &a.Next, &l.PhraseWords, &l.Splits,
 	} {
 		table(c, numbers)

@@ -2,6 +2,7 @@ package ruleset
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
@@ -17,6 +18,7 @@ import (
 type Watch struct {
 	Cues      simd.Table // gives each cue its alerts
 	Witnesses []Alerts   // by term
+	Likely    []Alerts   // the same by a few bits of the stem, with some to spare
 	Spans     []Span     // by bit
 	// Reach is how many words from its anchor a rule can look.
 	Reach int
@@ -34,6 +36,20 @@ const (
 
 // A Span is how many words before and after a cue its witness may stand.
 type Span struct{ Before, After uint32 }
+
+// Span returns the widest span of any of alerts.
+func (w *Watch) Span(alerts Alerts) (span Span) {
+	for ; alerts != 0; alerts &= alerts - 1 {
+		own := w.Spans[bits.TrailingZeros32(alerts)]
+		span = Span{max(span.Before, own.Before), max(span.After, own.After)}
+	}
+	return span
+}
+
+const likelyBits = 13
+
+// MayWitness returns at least the alerts that a word with this stem bears out.
+func (w *Watch) MayWitness(stem uint64) Alerts { return w.Likely[stem>>(64-likelyBits)] }
 
 // span returns how many words the rule can cover on each side of a word of a step.
 func (r *Rule) span(step int) (s Span) {
@@ -71,6 +87,11 @@ func (s *Set) watch() {
 			longest := slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
 			s.Watch.Witnesses[longest] |= alerts
 		}
+	}
+	s.Watch.Likely = make([]Alerts, 1<<likelyBits)
+	for stem, term := range l.Spellings {
+		s.Watch.Likely[stem>>(64-likelyBits)] |= s.Watch.Witnesses[term]
+		s.Watch.Likely[simd.WithDigit(stem)>>(64-likelyBits)] |= s.Watch.Witnesses[term]
 	}
 	cues := map[simd.Cue]Alerts{}
 	for cue, term := range l.Cues {

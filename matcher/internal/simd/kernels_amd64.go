@@ -2,7 +2,11 @@
 
 package simd
 
-import "golang.org/x/sys/cpu"
+import (
+	"math/bits"
+
+	"golang.org/x/sys/cpu"
+)
 
 var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
@@ -15,7 +19,10 @@ func markAVX2(dst []uint64, src []byte, s *Set)
 func skeletonAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
 
 //go:noescape
-func skimBMI(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool
+func stemsAVX2(dst []uint64, skeleton []byte, starts []uint64, orders *[256][4]uint64) int
+
+//go:noescape
+func skimAVX2(dst []Stop, stems []uint64, w *Weights, first, sum, wake int) (next, n, after int)
 
 //go:noescape
 func edgesBMI(dst []uint32, masks []uint64, base uint32) int
@@ -45,12 +52,29 @@ func skeleton(dst []byte, masks []uint64, src []byte) {
 	skeletonPortable(dst, masks, src)
 }
 
-func skim(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
-	if accelerated {
-		return skimBMI(s, skeleton, starts, weights, limit)
+// headOrders[m] is the shuffle that takes eight bytes from each bit of m.
+var headOrders = func() (orders [256][4]uint64) {
+	for m := range orders {
+		for n, rest := 0, uint(m); rest != 0 && m&(m>>1) == 0; n, rest = n+1, rest&(rest-1) {
+			orders[m][n] = 0x0706050403020100 + uint64(bits.TrailingZeros(rest))*eachByte
+		}
 	}
-	return skimPortable(s, skeleton, starts, weights, limit)
+	return orders
+}()
+
+func stems(dst []uint64, skeleton []byte, starts []uint64) int {
+	if accelerated {
+		return stemsAVX2(dst, skeleton, starts, &headOrders)
+	}
+	return stemsPortable(dst, skeleton, starts)
 }
+
+var skimGroups = func() skimKernel {
+	if accelerated {
+		return skimAVX2
+	}
+	return nil
+}()
 
 func edges(dst []uint32, masks []uint64, base uint32) int {
 	if accelerated {

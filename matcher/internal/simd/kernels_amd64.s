@@ -1,8 +1,7 @@
 //go:build !purego
 
 #include "textflag.h"
-
-#define SPLAT(bytes, X, Y) MOVQ $bytes, AX; VMOVQ AX, X; VPBROADCASTQ X, Y
+#include "splat_amd64.h"
 
 // OUTSIDE sets R to the bytes at off(SI) that are not in the set. A shuffle by
 // the byte itself picks the row of its low nibble, and gives zero from 0x80
@@ -93,79 +92,6 @@ loop:
 	VZEROUPPER
 
 done:
-	RET
-
-// func skimBMI(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool
-TEXT ·skimBMI(SB), NOSPLIT, $0-73
-	MOVQ s+0(FP), AX
-	MOVQ 0(AX), CX   // Sum
-	MOVQ 8(AX), DX   // Stem
-	MOVQ 32(AX), R8  // next
-	MOVQ 40(AX), BX  // left
-	MOVQ weights+56(FP), DI
-	MOVQ limit+64(FP), R9
-	MOVQ $0x8080808080808080, R12
-	MOVQ $0xbfbfbfbfbfbfbfff, R13
-	MOVQ $0x9e3779b97f4a7c15, R14
-	LEAQ -1(R8), SI
-	SHLQ $6, SI
-	ADDQ skeleton_base+8(FP), SI
-	TESTQ BX, BX
-	JNZ  word
-
-mask:
-	CMPQ  R8, starts_len+40(FP)
-	JGE   done
-	MOVQ  starts_base+32(FP), BX
-	MOVQ  (BX)(R8*8), BX
-	INCQ  R8
-	ADDQ  $64, SI
-	TESTQ BX, BX
-	JZ    mask
-
-word:
-	TZCNTQ  BX, AX
-	RORXQ   $41, DX, R15 // the stem before, turned
-	MOVQ    (SI)(AX*1), DX
-	ANDNQ   R12, DX, R10
-	BLSMSKQ R10, R10
-	ANDQ    R13, DX
-	ANDQ    R10, DX
-	IMULQ   R14, DX
-	LEAQ    (R15)(DX*1), R11
-	MOVQ    DX, R10
-	SHRQ    $46, R10
-	SHRQ    $46, R11
-	MOVBQSX (DI)(R10*1), R10
-	MOVBQSX (DI)(R11*1), R11
-	ADDQ    R11, R10
-	ADDQ    CX, R10
-	CMPQ    R10, R9
-	JGE     found
-	MOVQ    R10, CX
-	SARQ    $63, CX
-	ANDNQ   R10, CX, CX
-	BLSRQ   BX, BX
-	JNZ     word
-	JMP     mask
-
-found:
-	MOVQ  s+0(FP), DI
-	MOVQ  CX, 0(DI)
-	MOVQ  DX, 8(DI)
-	RORXQ $23, R15, R15
-	MOVQ  R15, 16(DI)
-	SUBQ  skeleton_base+8(FP), SI
-	ADDQ  AX, SI
-	MOVQ  SI, 24(DI)
-	MOVQ  R8, 32(DI)
-	BLSRQ BX, BX
-	MOVQ  BX, 40(DI)
-	MOVB  $1, ret+72(FP)
-	RET
-
-done:
-	MOVB $0, ret+72(FP)
 	RET
 
 #define EDGE(off) TZCNTQ AX, DX; ADDL R9, DX; MOVL DX, off(R11); BLSRQ AX, AX

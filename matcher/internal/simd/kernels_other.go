@@ -6,9 +6,11 @@ func mark(dst []uint64, src []byte, s *Set) { markPortable(dst, src, s) }
 
 func skeleton(dst []byte, masks []uint64, src []byte) { skeletonPortable(dst, masks, src) }
 
-func skim(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
-	return skimPortable(s, skeleton, starts, weights, limit)
+func stems(dst []uint64, skeleton []byte, starts []uint64) int {
+	return stemsPortable(dst, skeleton, starts)
 }
+
+var skimGroups skimKernel
 
 func edges(dst []uint32, masks []uint64, base uint32) int { return edgesPortable(dst, masks, base) }
 

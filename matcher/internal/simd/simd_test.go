@@ -2,6 +2,7 @@ package simd
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -20,9 +21,16 @@ func FuzzKernelsAgree(f *testing.F) {
 		}
 		f.Add(text)
 	}
-	weights := new([1 << SlotBits]int8)
+	var prose []byte
+	for range 2000 {
+		prose = fmt.Appendf(prose, "%x ", random.Uint64()>>random.IntN(64))
+	}
+	f.Add(prose)
+	weights := new(Weights)
 	for i := range weights {
-		weights[i] = int8(random.Uint32())
+		if weights[i] = uint8(random.IntN(20) - 10 - MinWeight); random.IntN(200) == 0 {
+			weights[i] = uint8(random.Uint32())
+		}
 	}
 	set := NewSet(func(b byte) bool { return b%3 != 2 })
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -62,14 +70,18 @@ func FuzzKernelsAgree(f *testing.F) {
 			t.Fatalf("shapes differ: %x, %x", shaped, slowShaped)
 		}
 
-		var fast, slowly Skimmer
-		for more := true; more; {
-			more = fast.Next(folded, masks, weights, 150)
-			if more != skimPortable(&slowly, folded, masks, weights, 150) || more && fast != slowly {
-				t.Fatalf("skimmers differ: %+v, %+v", fast, slowly)
+		stems, slowStems := Stems(nil, folded, starts), make([]uint64, len(starts)*32+stemSlack)
+		if !slices.Equal(stems[1:], slowStems[:stemsPortable(slowStems, folded, starts)]) {
+			t.Fatal("stems differ")
+		}
+		for i, at := range Ones(nil, starts) {
+			if stems[i+1] != Stem(folded[at:]) {
+				t.Fatalf("the stem at %d differs when hashed alone", at)
 			}
-			if more && fast.Stem != Stem(folded[fast.At:]) {
-				t.Fatalf("the stem at %d differs when hashed alone", fast.At)
+		}
+		for _, wake := range []int{1, 30, MaxWake} {
+			if fast, slowly := weights.Skim(nil, stems, wake), weights.skim(nil, stems, wake, nil); !slices.Equal(fast, slowly) {
+				t.Fatalf("stops are %v, want %v", fast, slowly)
 			}
 		}
 

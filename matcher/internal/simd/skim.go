@@ -1,97 +1,95 @@
 package simd
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "math/bits"
 
-// SlotBits is how many bits index the table that a [Skimmer] reads.
+// SlotBits is how many bits index a table of [Weights].
 const SlotBits = 18
 
-// The assembly repeats these.
-const (
-	stemKey  = 0x9e3779b97f4a7c15
-	stemBits = 0xbfbfbfbfbfbfbfff // a digit counts as its letter, except in first place
-	stemTurn = 23
-)
-
-// Stem hashes the first eight bytes of the word that a padded skeleton starts with.
-func Stem(skeleton []byte) uint64 { return stem(binary.LittleEndian.Uint64(skeleton)) }
-
-// The bytes from the word's end on are dropped: where the mask has bits among
-// them, head has none.
-func stem(head uint64) uint64 { return head & (^head&(wordBit*eachByte) - 1) & stemBits * stemKey }
-
-// A Cue stands for a word, or for two in a row, as far as their stems tell.
-type Cue = uint32
-
-// WordCue returns the cue of a word with this stem.
-func WordCue(stem uint64) Cue { return Cue(stem >> 32) }
-
-// PairCue returns the cue of two words in a row.
-func PairCue(first, second uint64) Cue { return WordCue(bits.RotateLeft64(first, stemTurn) + second) }
-
-// Slot returns where a [Skimmer] finds the weight of a cue.
+// Slot returns where the weight of a cue is.
 func Slot(c Cue) uint32 { return c >> (32 - SlotBits) }
 
-// A Skimmer walks the words of a skeleton, and adds up the weights of each word
-// and of each pair of words in a sum that never falls below zero. The assembly
-// knows its layout.
-type Skimmer struct {
-	Sum int64 // before the current word
-	// Stem is that of the current word, Before that of the word before, and
-	// At is where the current word starts.
-	Stem, Before uint64
-	At           int64
+// Weights holds each slot's weight less MinWeight, and its Watched bit.
+type Weights [1 << SlotBits]uint8
 
-	next int64  // the mask after the current one
-	left uint64 // the starts in the current mask that are still to come
+// These bounds let one comparison a word find both a high sum and a watched slot,
+// and make a weight above MaxWeight no different from it.
+const (
+	Watched   = 0x80
+	MinWeight = -32 // the assembly repeats it
+	MaxWeight = Watched - 1 + MinWeight
+	MaxWake   = MaxWeight + MinWeight
+)
+
+// NewWeights returns weights with no slot watched.
+func NewWeights(plain *[len(Weights{})]int8) *Weights {
+	w := new(Weights)
+	for i, weight := range plain {
+		w[i] = uint8(min(max(weight, MinWeight), MaxWeight) - MinWeight)
+	}
+	return w
 }
 
-// Next advances to the next word that would take the sum to limit, and reports
-// whether there is one. starts has a bit for the first byte of each word.
-func (s *Skimmer) Next(skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
-	return skim(s, skeleton[:len(starts)*64+Padding], starts, weights, limit)
+// Group is how many words are weighed at a time.
+const Group = 16
+
+// A Stop says what was found in a group of words. The assembly knows its layout.
+type Stop struct {
+	First uint32 // where the group starts in the stems
+	// Watched has two bits for each word: its own slot, and that of its pair
+	// with the word before. Wakes has the first of the two.
+	Watched, Wakes uint32
 }
 
-func skimPortable(s *Skimmer, skeleton []byte, starts []uint64, weights *[1 << SlotBits]int8, limit int64) bool {
-	left, next := s.left, int(s.next)
-	for {
-		if left != 0 {
-			if left = s.within((*[64 + Padding]byte)(skeleton[(next-1)*64:][:64+Padding]), left, weights, limit); left != 0 {
-				s.At, s.next, s.left = int64((next-1)*64+bits.TrailingZeros64(left)), int64(next), left&(left-1)
-				return true
+// Skim adds up the weights of each word and of each pair of words, in a sum that
+// never falls below zero, and returns the groups where a slot is watched or the sum
+// gets to wake. stems is from [Stems]. The result reuses dst.
+func (w *Weights) Skim(dst []Stop, stems []uint64, wake int) []Stop {
+	return w.skim(dst, stems, wake, skimGroups)
+}
+
+// A skimKernel weighs groups from stems[first] on, up to one in which the sum may
+// wake. It returns where that one starts, how many stops it wrote, and the sum.
+type skimKernel func(dst []Stop, stems []uint64, w *Weights, first, sum, wake int) (next, n, after int)
+
+func (w *Weights) skim(dst []Stop, stems []uint64, wake int, kernel skimKernel) []Stop {
+	if need := len(stems)/Group + 2; cap(dst) < need {
+		dst = make([]Stop, 2*need)
+	}
+	_ = stems[:len(stems)+stemSlack]
+	dst = dst[:0]
+	for first, sum := 1, 0; first < len(stems); first += Group {
+		if kernel != nil {
+			var n int
+			first, n, sum = kernel(dst[len(dst):cap(dst)], stems, w, first, sum, wake)
+			if dst = dst[:len(dst)+n]; first >= len(stems) {
+				break
 			}
 		}
-		if uint(next) >= uint(len(starts)) {
-			return false
+		stop := Stop{First: uint32(first)}
+		sum = w.weigh(&stop, stems[first-1:min(first+Group, len(stems))], sum, wake)
+		if stop.Watched|stop.Wakes != 0 {
+			dst = append(dst, stop)
 		}
-		left = starts[next]
-		next++
 	}
+	return dst
 }
 
-// keys holds what the compiler would otherwise load anew for every word.
-var keys = struct{ wordBits, stemBits, stem uint64 }{wordBit * eachByte, stemBits, stemKey}
-
-// within skims the starts that are left of one mask, and returns those from where
-// it stops. Inlined, it would run out of registers.
-//
-//go:noinline
-func (s *Skimmer) within(block *[64 + Padding]byte, left uint64, weights *[1 << SlotBits]int8, limit int64) uint64 {
-	_, _ = block[0], weights[0]
-	sum, before := s.Sum, s.Stem
-	for ; left != 0; left &= left - 1 {
-		at := bits.TrailingZeros64(left) & 63
-		head := binary.LittleEndian.Uint64(block[at : at+8 : at+8])
-		current := head & (^head&keys.wordBits - 1) & keys.stemBits * keys.stem
-		after := sum + int64(weights[current>>(64-SlotBits)]) + int64(weights[(bits.RotateLeft64(before, stemTurn)+current)>>(64-SlotBits)])
-		if after >= limit {
-			s.Sum, s.Stem, s.Before = sum, current, before
-			return left
+// weigh fills stop from one group and the stem before it, and returns the sum.
+func (w *Weights) weigh(stop *Stop, stems []uint64, sum, wake int) int {
+	_ = w[0]
+	before := stems[0]
+	for i, current := range stems[1:] {
+		word, pair := int(w[current>>(64-SlotBits)]), int(w[(bits.RotateLeft64(before, stemTurn)+current)>>(64-SlotBits)])
+		before = current
+		if sum += word + pair + 2*MinWeight; sum >= wake {
+			stop.Watched |= uint32(word>>7|pair>>7<<1) << (2 * i & 31)
+			if sum -= word&Watched + pair&Watched; sum >= wake {
+				stop.Wakes |= 1 << (2 * i & 31)
+				// What follows something suspicious is half suspicious itself.
+				sum = wake >> 1
+			}
 		}
-		sum, before = after&^(after>>63), current
+		sum &^= sum >> 63
 	}
-	s.Sum, s.Stem = sum, before
-	return 0
+	return sum
 }

@@ -8,72 +8,65 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
-// Slots is the size of a table of weights.
-const Slots = 1 << simd.SlotBits
-
-// A watched slot has the highest weight, so that one comparison a word serves
-// both the rules and the classifier. These bounds make sure that no sum can
-// hide it.
-const (
-	watched   = 127
-	MinWeight = -40
-	MaxWake   = watched + MinWeight
-)
-
 // A Sieve is the classifier's weights, with the slots that rules watch.
 type Sieve struct {
 	set     *ruleset.Set
-	weights *[Slots]int8
-	merged  *[Slots]int8
-	wake    int64
+	weights *simd.Weights
+	wake    int
 }
 
 // NewSieve returns the sieve that wakes where weights add up to wake.
-func NewSieve(set *ruleset.Set, weights *[Slots]int8, wake int) *Sieve {
-	s := &Sieve{set: set, weights: weights, merged: new([Slots]int8), wake: int64(min(max(wake, 1), MaxWake))}
-	*s.merged = *weights
+func NewSieve(set *ruleset.Set, weights *[len(simd.Weights{})]int8, wake int) *Sieve {
+	s := &Sieve{set: set, weights: simd.NewWeights(weights), wake: min(max(wake, 1), simd.MaxWake)}
 	for _, cue := range set.Watch.Cues.Slots {
 		if cue.Term != 0 {
-			s.merged[simd.Slot(cue.Hash)] = watched
+			s.weights[simd.Slot(cue.Hash)] |= simd.Watched
 		}
 	}
 	return s
-}
-
-// lookUp returns the true weight of a cue, and its alerts. Most often a cue in a
-// watched slot has none: it only shares the slot.
-func (s *Sieve) lookUp(cue simd.Cue) (int64, ruleset.Alerts) {
-	if weight := s.merged[simd.Slot(cue)]; weight != watched {
-		return int64(weight), 0
-	}
-	return int64(s.weights[simd.Slot(cue)]), s.set.Watch.Cues.Term(cue)
 }
 
 // onset is how many words before it wakes the sum is taken to have begun.
 const onset = 2
 
 func (b *Block) weigh(s *Sieve) {
-	var k simd.Skimmer
-	for k.Next(b.Bytes, b.starts, s.merged, s.wake) {
-		at := uint32(k.At)
-		word, ofWord := s.lookUp(simd.WordCue(k.Stem))
-		pair, alerts := s.lookUp(simd.PairCue(k.Before, k.Stem))
-		if k.Sum = max(0, k.Sum+word+pair); k.Sum >= s.wake {
-			from := at
-			for range onset {
-				from = b.startBefore(from)
+	b.stems, b.finger = simd.Stems(b.stems, b.Bytes, b.starts), finger{word: 1}
+	b.stops = s.weights.Skim(b.stops, b.stems, s.wake)
+	cues := &s.set.Watch.Cues
+	for _, stop := range b.stops {
+		for left := (stop.Watched|stop.Watched>>1)&0x55555555 | stop.Wakes; left != 0; left &= left - 1 {
+			bit := bits.TrailingZeros32(left)
+			word := int(stop.First) + bit/2
+			if stop.Wakes>>bit&1 != 0 {
+				from := b.start(max(1, word-onset))
+				b.Suspect(from, b.start(word)+1)
+				continue
 			}
-			b.Suspect(from, at+1)
-			// What follows something suspicious is half suspicious itself.
-			k.Sum = s.wake / 2
-			continue
+			// Most often a cue has no alerts: it only shares a watched slot.
+			var ofWord, ofPair ruleset.Alerts
+			if stop.Watched>>bit&1 != 0 {
+				ofWord = cues.Term(simd.WordCue(b.stems[word]))
+			}
+			if stop.Watched>>bit&2 != 0 {
+				ofPair = cues.Term(simd.PairCue(b.stems[word-1], b.stems[word]))
+			}
+			if ofWord|ofPair != 0 {
+				b.alerted(s.set, word, ofWord, ofPair)
+			}
 		}
-		if ofWord != 0 && b.inRule(s.set.Lex, at) {
-			alerts |= ofWord
-		}
-		if alerts != 0 && b.witnessed(s.set, at, alerts) {
-			b.add(Place{at, at + 1, alerts&ruleset.Split != 0})
-		}
+	}
+}
+
+// alerted adds a place at a word if any of its alerts stands.
+func (b *Block) alerted(set *ruleset.Set, word int, ofWord, alerts ruleset.Alerts) {
+	at := b.start(word)
+	if ofWord != 0 && b.inRule(set.Lex, at) {
+		alerts |= ofWord
+	}
+	// Text that is all hits is being read exactly anyway.
+	n := len(b.Places)
+	if alerts&(ruleset.Split|ruleset.Alone) != 0 || alerts != 0 && (n > 0 && at-b.Places[n-1].To <= near || b.witnessed(set, word, alerts)) {
+		b.add(Place{at, at + 1, alerts&ruleset.Split != 0})
 	}
 }
 
@@ -101,25 +94,12 @@ func (b *Block) inRule(lex *lexicon.Lexicon, at uint32) bool {
 	return false
 }
 
-// witnessed reports whether any of alerts stands, for the word at an offset.
-func (b *Block) witnessed(set *ruleset.Set, at uint32, alerts ruleset.Alerts) bool {
-	// Text that is all hits is being read exactly anyway.
-	if n := len(b.Places); alerts&(ruleset.Split|ruleset.Alone) != 0 || n > 0 && at-b.Places[n-1].To <= near {
-		return true
-	}
-	var span ruleset.Span
-	for left := alerts; left != 0; left &= left - 1 {
-		own := set.Watch.Spans[bits.TrailingZeros32(left)]
-		span = ruleset.Span{Before: max(span.Before, own.Before), After: max(span.After, own.After)}
-	}
-	bears := func(at uint32) bool { return set.Watch.Witnesses[b.termAt(set.Lex, at)]&alerts != 0 }
-	for word := at; span.Before > 0; span.Before-- {
-		if word = b.startBefore(word); bears(word) {
-			return true
-		}
-	}
-	for word := at; span.After > 0; span.After-- {
-		if word = b.startAfter(word); bears(word) {
+// witnessed reports whether a word close to this one bears out any of alerts.
+func (b *Block) witnessed(set *ruleset.Set, word int, alerts ruleset.Alerts) bool {
+	w, span := &set.Watch, set.Watch.Span(alerts)
+	first := max(1, word-int(span.Before))
+	for i, stem := range b.stems[first:min(len(b.stems), word+int(span.After)+1)] {
+		if w.MayWitness(stem)&alerts != 0 && first+i != word && w.Witnesses[b.termAt(set.Lex, b.start(first+i))]&alerts != 0 {
 			return true
 		}
 	}

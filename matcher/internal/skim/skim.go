@@ -29,7 +29,13 @@ type Block struct {
 	reading int // counts the texts
 	shaped  []uint64
 	starts  []uint64 // a bit for the first byte of each word
+	stems   []uint64 // of the words, which count from 1
+	stops   []simd.Stop
+	finger  finger
 }
+
+// A finger rests on a mask, and knows the first word that starts there or later.
+type finger struct{ mask, word int }
 
 // Read fills the block from text. With no sieve, all of it is one place.
 func (b *Block) Read(text []byte, s *Sieve) {
@@ -76,31 +82,35 @@ func (b *Block) wordEnd(at uint32) uint32 {
 	}
 }
 
-// startBefore returns where the word before the one at an offset starts, or that
-// offset if there is none.
-func (b *Block) startBefore(at uint32) uint32 {
-	i := int(at / 64)
-	for m := b.starts[i] & (1<<(at%64) - 1); ; m = b.starts[i] {
-		if m != 0 {
-			return uint32(i*64 + bits.Len64(m) - 1)
+// start returns the offset of a word. It is quick near the last one asked for.
+func (b *Block) start(word int) uint32 {
+	mask, first := b.finger.mask, b.finger.word
+	for first > word {
+		mask--
+		first -= bits.OnesCount64(b.starts[mask])
+	}
+	for {
+		next := first + bits.OnesCount64(b.starts[mask])
+		if next > word {
+			b.finger = finger{mask, first}
+			return uint32(mask*64 + nthOne(b.starts[mask], word-first))
 		}
-		if i--; i < 0 {
-			return at
-		}
+		mask, first = mask+1, next
 	}
 }
 
-// startAfter is like startBefore, for the word after.
-func (b *Block) startAfter(at uint32) uint32 {
-	i := int(at / 64)
-	for m := b.starts[i] &^ (2<<(at%64) - 1); ; m = b.starts[i] {
-		if m != 0 {
-			return uint32(i*64 + bits.TrailingZeros64(m))
-		}
-		if i++; i == len(b.starts) {
-			return at
-		}
-	}
+// nthOne returns the position of set bit number n of m, of which no two touch.
+func nthOne(m uint64, n int) int {
+	const each = 0x0101010101010101
+	counts := (m | m>>1) & (0x55 * each)
+	counts = (counts + counts>>2) & (0x33 * each)
+	totals := (counts + counts>>4) & (0x0f * each) * each // of each byte and those below
+	shift := bits.TrailingZeros64((totals+uint64(0x7f-n)*each)&(0x80*each)) & 56
+	m, n = m>>shift, n-int(totals<<8>>shift&0xff)
+	// A byte has four at most.
+	second := m & (m - 1)
+	third := second & (second - 1)
+	return shift + bits.TrailingZeros64([...]uint64{m, second, third, third & (third - 1)}[n&3])
 }
 
 // Around returns the masks, from first up to end, that hold the text from one
