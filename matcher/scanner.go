@@ -1,6 +1,8 @@
 package matcher
 
 import (
+	"slices"
+
 	"centinela.example/centinela-pipe/matcher/internal/encoded"
 	"centinela.example/centinela-pipe/matcher/internal/fold"
 	"centinela.example/centinela-pipe/matcher/internal/ruleset"
@@ -73,7 +75,8 @@ func (s *Scanner) Write(p []byte) (int, error) {
 		text.Keep(&s.spare, s.carrier.spans)
 		*text, s.spare, s.resume = s.spare, *text, resume
 	}
-	s.pending = append(s.pending, p...)
+	// The vector loops read whole blocks.
+	s.pending = append(slices.Grow(s.pending, len(p)+64), p...)
 	return size, nil
 }
 

@@ -9,6 +9,7 @@ type edit struct {
 	at         uint32
 	size       uint16
 	how        Disguise
+	steps      uint64 // of its characters, if it stands for a run of them
 }
 
 // note records e. Removals in a row become one edit, so that the edits never
@@ -35,7 +36,14 @@ func (t *Text) origin(at uint32) (start, end int64) {
 	if n == 0 {
 		return int64(at), int64(at) + 1
 	}
-	e := t.edits[n-1]
+	whole := &t.edits[n-1]
+	e := edit{start: whole.start, end: whole.start, at: whole.at}
+	for piece := range whole.pieces {
+		if piece.at > at {
+			break
+		}
+		e = piece
+	}
 	past := int64(at) - int64(e.at) - int64(e.size)
 	if past < 0 {
 		return e.start, e.end
@@ -62,7 +70,14 @@ func (t *Text) Disguises(from, to uint32) (found Disguise) {
 		if e.at+uint32(e.size) <= from {
 			break
 		}
-		found |= e.how
+		if found|e.how == found {
+			continue
+		}
+		for piece := range e.pieces {
+			if piece.at < to && piece.at+uint32(piece.size) > from {
+				found |= piece.how
+			}
+		}
 	}
 	return found
 }
@@ -110,19 +125,16 @@ func (t *Text) Keep(dst *Text, spans []uint32) {
 		if from == to {
 			continue
 		}
-		// Start at a whole edit, or its tail would be taken for a copy.
-		i := t.editsTo(from)
-		if i > 0 && from < t.edits[i-1].at+uint32(t.edits[i-1].size) {
-			i--
-		} else {
-			start, _ := t.origin(from)
-			dst.note(edit{start: start, end: start, at: at})
-		}
-		for ; i < len(t.edits) && t.edits[i].at < to; i++ {
-			e := t.edits[i]
-			first, last := max(e.at, from), min(e.at+uint32(e.size), to)
-			e.at, e.size = at+first-from, uint16(last-first)
-			dst.note(e)
+		// What is before the first edit must not be taken for a copy of the last.
+		start, _ := t.origin(from)
+		dst.note(edit{start: start, end: start, at: at})
+		for i := max(0, t.editsTo(from)-1); i < len(t.edits) && t.edits[i].at < to; i++ {
+			for e := range t.edits[i].pieces {
+				if first, last := max(e.at, from), min(e.at+uint32(e.size), to); last > from && e.at < to {
+					e.at, e.size = at+first-from, uint16(last-first)
+					dst.note(e)
+				}
+			}
 		}
 		dst.Bytes = append(dst.Bytes, t.Bytes[from:to]...)
 	}

@@ -62,6 +62,7 @@ func learn(r rune) folding {
 	}
 	f := workOut(r)
 	foldings[r].Store(uint32(f))
+	remember(r, f)
 	return f
 }
 

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+// Accelerated says that the processor can run the assembly.
+var Accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 var leetShuffle = [16]byte([]byte(leet))
 
@@ -37,7 +38,7 @@ func notesAVX2(dst []byte, words []Word, edges []uint32, flags []byte, pairs []u
 func shapesAVX2(starts, shaped, masks []uint64)
 
 func mark(dst []uint64, src []byte, s *Set) {
-	if accelerated {
+	if Accelerated {
 		markAVX2(dst, src, s)
 		return
 	}
@@ -45,7 +46,7 @@ func mark(dst []uint64, src []byte, s *Set) {
 }
 
 func skeleton(dst []byte, masks []uint64, src []byte) {
-	if accelerated {
+	if Accelerated {
 		skeletonAVX2(dst[:len(masks)*64], masks, src[:len(masks)*64], &leetShuffle)
 		return
 	}
@@ -63,21 +64,21 @@ var headOrders = func() (orders [256][4]uint64) {
 }()
 
 func stems(dst []uint64, skeleton []byte, starts []uint64) int {
-	if accelerated {
+	if Accelerated {
 		return stemsAVX2(dst, skeleton, starts, &headOrders)
 	}
 	return stemsPortable(dst, skeleton, starts)
 }
 
 var skimGroups = func() skimKernel {
-	if accelerated {
+	if Accelerated {
 		return skimAVX2
 	}
 	return nil
 }()
 
 func edges(dst []uint32, masks []uint64, base uint32) int {
-	if accelerated {
+	if Accelerated {
 		return edgesBMI(dst, masks, base)
 	}
 	return edgesPortable(dst, masks, base)
@@ -86,7 +87,7 @@ func edges(dst []uint32, masks []uint64, base uint32) int {
 // lookup does as many words as suits it and returns that count.
 func lookup(dst []Word, skeleton []byte, edges []uint32, t *Table) int {
 	n := len(dst) &^ 3
-	if !accelerated || n == 0 {
+	if !Accelerated || n == 0 {
 		return 0
 	}
 	lookupAVX2(dst[:n], skeleton, edges, t.Shifts, t.Slots)
@@ -96,7 +97,7 @@ func lookup(dst []Word, skeleton []byte, edges []uint32, t *Table) int {
 // notes does as many words as suits it and returns that count.
 func notes(dst []byte, words []Word, edges []uint32, flags []byte, p Pairs) int {
 	n := len(dst) &^ 7
-	if !accelerated || n == 0 {
+	if !Accelerated || n == 0 {
 		return 0
 	}
 	notesAVX2(dst[:n], words, edges, flags, p)
@@ -105,7 +106,7 @@ func notes(dst []byte, words []Word, edges []uint32, flags []byte, p Pairs) int 
 
 // shapes may write up to three masks past the end of starts and shaped.
 func shapes(starts, shaped, padded []uint64) {
-	if !accelerated {
+	if !Accelerated {
 		shapesPortable(starts, shaped, padded)
 		return
 	}

@@ -3,18 +3,28 @@
 #include "textflag.h"
 #include "splat_amd64.h"
 
-// OUTSIDE sets R to the bytes at off(SI) that are not in the set. A shuffle by
-// the byte itself picks the row of its low nibble, and gives zero from 0x80
-// up; a shuffle by its high nibble picks the bit to test in that row.
-#define OUTSIDE(off, R) \
-	VMOVDQU   off(SI), Y0; \
-	VPSHUFB   Y0, Y15, Y1; \
-	VPSRLW    $4, Y0, Y2;  \
-	VPAND     Y13, Y2, Y2; \
-	VPSHUFB   Y2, Y14, Y2; \
-	VPAND     Y1, Y2, Y1;  \
-	VPCMPEQB  Y12, Y1, Y1; \
-	VPANDN    Y1, Y0, Y1;  \
+// Every low nibble but that of '$'.
+DATA quiet<>+0(SB)/8, $0xffffff00ffffffff
+DATA quiet<>+8(SB)/8, $0xffffffffffffffff
+GLOBL quiet<>(SB), RODATA|NOPTR, $16
+
+// INSIDE sets R to the bytes at off(SI) that are in the set, given the bytes before
+// them. A shuffle by the byte itself picks the row of its low nibble, and gives zero
+// from 0x80 up; a shuffle by its high nibble picks the bit to test in that row.
+#define INSIDE(off, before, R) \
+	VMOVDQU   off(SI), Y0;     \
+	VPADDUSB  before, Y10, Y3; \
+	VPSHUFB   Y3, Y9, Y3;      \
+	VPSHUFB   Y0, Y11, Y1;     \
+	VPAND     Y1, Y3, Y3;      \
+	VPSHUFB   Y0, Y15, Y1;     \
+	VPANDN    Y1, Y3, Y1;      \
+	VPSRLW    $4, Y0, Y2;      \
+	VPAND     Y13, Y2, Y2;     \
+	VPSHUFB   Y2, Y14, Y2;     \
+	VPAND     Y1, Y2, Y1;      \
+	VPADDUSB  Y12, Y1, Y1;     \
+	VPOR      Y1, Y0, Y1;      \
 	VPMOVMSKB Y1, R
 
 // func markAVX2(dst []uint64, src []byte, s *Set)
@@ -26,17 +36,28 @@ TEXT ·markAVX2(SB), NOSPLIT, $0-56
 	TESTQ CX, CX
 	JZ    done
 	VBROADCASTI128 (DX), Y15
+	VBROADCASTI128 16(DX), Y11
 	SPLAT(0x8040201008040201, X14, Y14)
 	SPLAT(0x0f0f0f0f0f0f0f0f, X13, Y13)
-	VPXOR Y12, Y12, Y12
+	SPLAT(0x7f7f7f7f7f7f7f7f, X12, Y12)
+	SPLAT(0x5050505050505050, X10, Y10) // 0x80 - '0'
+	VBROADCASTI128 quiet<>(SB), Y9
+
+	// What comes before the first byte is not known.
+	VPCMPEQB    Y4, Y4, Y4
+	VINSERTI128 $1, (SI), Y4, Y4
+	VMOVDQU     (SI), Y0
+	VPALIGNR    $15, Y4, Y0, Y4
+	INSIDE(0, Y4, AX)
+	JMP         second
 
 loop:
-	OUTSIDE(0, AX)
-	OUTSIDE(32, BX)
-	SHLQ $32, BX
-	ORQ  BX, AX
-	NOTQ AX
-	MOVQ AX, (DI)
+	INSIDE(0, -1(SI), AX)
+
+second:
+	INSIDE(32, 31(SI), BX)
+	MOVL AX, (DI)
+	MOVL BX, 4(DI)
 	ADDQ $64, SI
 	ADDQ $8, DI
 	DECQ CX

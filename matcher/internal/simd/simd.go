@@ -14,8 +14,9 @@ import (
 // A Set is a set of ASCII bytes, plus every byte from 0x80 up.
 type Set struct {
 	// nibbles has bit h of entry l set when the byte h<<4|l is a member.
-	// The assembly expects it first.
+	// The assembly expects these two first.
 	nibbles [16]byte
+	weak    [16]byte // the same, of the members that depend on the byte before
 	member  [256]byte
 	pairs   func() *[1 << 16]uint8
 }
@@ -33,6 +34,26 @@ func NewSet(has func(byte) bool) *Set {
 			s.nibbles[b&15] |= 1 << (b >> 4)
 		}
 	}
+	return s
+}
+
+// NewWeakSet is like [NewSet], but also has the bytes that weak accepts. Its Mark may
+// leave those out after a byte below '0' other than '$', which ends no word.
+func NewWeakSet(has, weak func(byte) bool) *Set {
+	s := NewSet(func(b byte) bool { return has(b) || weak(b) })
+	s.weak = NewSet(weak).nibbles
+	all := s.pairs
+	s.pairs = sync.OnceValue(func() *[1 << 16]uint8 {
+		table := all()
+		for second := range byte(0x80) {
+			for first := 0; first < '0' && weak(second); first++ {
+				if first != '$' {
+					table[int(second)<<8|first] &^= 2
+				}
+			}
+		}
+		return table
+	})
 	return s
 }
 

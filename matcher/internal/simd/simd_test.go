@@ -33,12 +33,26 @@ func FuzzKernelsAgree(f *testing.F) {
 		}
 	}
 	set := NewSet(func(b byte) bool { return b%3 != 2 })
+	sieve := NewWeakSet(func(b byte) bool { return b%3 == 0 }, func(b byte) bool { return b%3 == 1 })
+	sifted := func(s *Set, text []byte) []uint64 {
+		masks := make([]uint64, len(text)/64)
+		markPortable(masks, text, s)
+		return masks
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		masks := set.Mark(nil, text)
 		portable := make([]uint64, len(text)/64)
 		markPortable(portable, text, set)
 		if !slices.Equal(masks[:len(portable)], portable) {
 			t.Fatal("masks differ")
+		}
+		for _, sifted := range [][]uint64{sieve.Mark(nil, text), sifted(sieve, text)} {
+			for i, b := range text[:min(len(text), len(sifted)*64)] {
+				optional := b < 0x80 && b%3 == 1 && i > 0 && text[i-1] < '0' && text[i-1] != '$'
+				if marked := sifted[i/64]>>(i%64)&1 != 0; marked != set.Has(b) && (marked || !optional) {
+					t.Fatalf("byte %d is marked wrongly", i)
+				}
+			}
 		}
 		var want []uint32
 		for i := 0; i <= len(text); i++ {

@@ -1,0 +1,61 @@
+package fold
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+// plainly folds one character at a time, with no fast path.
+func plainly(raw []byte) *Text {
+	t := new(Text)
+	for i := 0; i < len(raw); {
+		r, size := utf8.DecodeRune(raw[i:])
+		var how Disguise
+		switch {
+		case raw[i] >= utf8.RuneSelf && size == 1:
+			r = rune(raw[i])
+		case raw[i] >= utf8.RuneSelf:
+		case !special.Has(raw[i]), oneOf(inWords)(raw[i]) && i > 0 && neighbours[0][raw[i-1]]&2 == 0:
+			size = 0
+		default:
+			r, size, how = decode(raw[i:min(len(raw), i+Lookahead)], t.last())
+		}
+		if size == 0 {
+			t.Bytes, i = append(t.Bytes, raw[i]), i+1
+			continue
+		}
+		t.appendRune(r, i, size, how)
+		i += size
+	}
+	return t
+}
+
+func FuzzFastPathsAgree(f *testing.F) {
+	f.Add("")
+	f.Add(strings.Repeat("Añade ig**no**re <b>е</b>l 説明を読む，사용자 Привет мир &amp; %41 p@$$ `x` \\n \xe9\xc0\x80\xe0\x83\xa9 œ\u200b\U000e0041", 4))
+	f.Add("字" + strings.Repeat("字 é", 60))
+	f.Add("\u200b字ー" + strings.Repeat(" ", 200) + "ß")
+	f.Fuzz(func(t *testing.T, text string) {
+		raw := append(make([]byte, 0, len(text)+len(text)%2*64), text...)
+		want := plainly(raw)
+		for _, got := range []*Text{{edits: make([]edit, 0, 4)}, {portable: true}} {
+			if got.Append(raw, true); !bytes.Equal(got.Bytes, want.Bytes) {
+				t.Fatalf("folded to %q, want %q", got.Bytes, want.Bytes)
+			}
+			for at := range uint32(len(want.Bytes)) {
+				_, size := utf8.DecodeRune(want.Bytes[at:])
+				if !utf8.RuneStart(want.Bytes[at]) {
+					continue
+				}
+				to := at + uint32(size)
+				start, end := got.Origin(at, to)
+				wantStart, wantEnd := want.Origin(at, to)
+				if start != wantStart || end != wantEnd || got.Disguises(at, to) != want.Disguises(at, to) {
+					t.Fatalf("byte %d of %q comes from %d to %d, want %d to %d, or its disguise differs", at, want.Bytes, start, end, wantStart, wantEnd)
+				}
+			}
+		}
+	})
+}
