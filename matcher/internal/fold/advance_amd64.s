@@ -86,22 +86,29 @@ run:
 	XORL R15, R15
 	MOVL $8, BX
 
+	// The offset moves on before the table is read, so as not to wait for it.
 character:
-	MOVL   (SI)(R9*1), AX
-	MOVL   AX, CX
-	BSWAPL AX
-	ANDL   $0xc0c0f0, CX
-	CMPL   CX, $0x8080e0
-	JNE    shorter
-	MOVL   $0x0f3f3f00, CX
-	PEXTL  CX, AX, AX
-	CMPL   AX, $0x800
-	JLT    note
+	MOVL    (SI)(R9*1), AX
+	MOVL    AX, CX
+	ANDL    $0xc0c0f0, CX
+	CMPL    CX, $0x8080e0
+	JNE     shorter
+	MOVBLZX AL, DX
+	MOVBLZX AH, CX
+	MOVBLZX 2(SI)(R9*1), AX
+	SHLL    $12, DX
+	SHLL    $6, CX
+	ADDL    DX, AX
+	LEAL    -0xe2080(AX)(CX*1), AX
+	LEAQ    3(R9), CX
+	CMPL    AX, $0x800
+	JLT     note
 
 known:
 	MOVL  (R14)(AX*4), AX
 	TESTL AX, AX
 	JZ    note
+	MOVQ  CX, R9
 	RORXL $const_writtenShift, AX, DX
 	ANDL  $7, DX
 	CMPL  DX, $4
@@ -110,9 +117,6 @@ known:
 put:
 	SHLQ $8, R15
 	MOVB AL, R15B
-	MOVL AX, CX
-	ANDL $3, CX
-	ADDQ CX, R9
 	SHRL $8, AX
 	ORL  $0x20000000, AX
 	MOVL AX, (DI)
@@ -162,20 +166,24 @@ note:
 	JMP  seek
 
 shorter:
-	ANDL  $0xc0e0, CX
-	CMPL  CX, $0x80c0
-	JNE   space
-	MOVL  $0x1f3f0000, CX
-	PEXTL CX, AX, AX
-	CMPL  AX, $0x80
-	JGE   known
-	JMP   note
+	ANDL    $0xc0e0, CX
+	CMPL    CX, $0x80c0
+	JNE     space
+	MOVBLZX AH, CX
+	MOVBLZX AL, AX
+	SHLL    $6, AX
+	LEAL    -0x3080(AX)(CX*1), AX
+	LEAQ    2(R9), CX
+	CMPL    AX, $0x80
+	JGE     known
+	JMP     note
 
 space:
-	ANDL $0xff800000, AX
-	CMPL AX, $0x20800000
+	ANDL $0x80ff, AX
+	CMPL AX, $0x8020
 	JNE  note
 	MOVL $0x20, AX
+	LEAQ 1(R9), CX
 	JMP  known
 
 alone:
