@@ -74,7 +74,7 @@ func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
 		d, s = d+written, s+read
 
 		// What the kernels leave: \u escapes, the last bytes, and the end.
-		for again := true; again; again = s < len(src) && (src[s] == '\\' || len(src)-s < 9) {
+		for again := true; again; again = s < len(src) && (src[s] == '\\' || len(src)-s < 17) {
 			if s == len(src) {
 				return d, s, NeedMore
 			}
@@ -102,22 +102,32 @@ func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
 	}
 }
 
+// masks holds what the compiler would otherwise load anew for every word.
+var masks = struct{ flip, bang, backslash, ones, highs uint64 }{ones * 2, ones * '!', ones * '\\', ones, highs}
+
 // copyWords decodes plain bytes and two-byte escapes until it meets anything
 // else or comes near the end of either slice.
 func copyWords(dst, src []byte) (d, s int) {
 	// Decoding never lengthens text, so one limit serves both slices, and d stays
 	// at or below s. Checking each access again adds nearly half to the instructions.
-	limit := min(len(src), len(dst)-Room) - 9
+	limit := min(len(src), len(dst)-Room) - 17
 	in, out := unsafe.Pointer(unsafe.SliceData(src)), unsafe.Pointer(unsafe.SliceData(dst))
+	flip, bang, backslash, ones, highs := masks.flip, masks.bang, masks.backslash, masks.ones, masks.highs
 	for s <= limit {
-		eight := *(*[8]byte)(unsafe.Add(in, s))
-		*(*[8]byte)(unsafe.Add(out, d)) = eight
-		found := special(binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, s))[:]))
+		// This is [special], written out: an inlined call leaves a no-op behind.
+		p := (*[16]byte)(unsafe.Add(in, s))
+		*(*[16]byte)(unsafe.Add(out, d)) = *p
+		w := binary.LittleEndian.Uint64(p[:])
+		found := ((w ^ flip - bang) | (w ^ backslash - ones)) &^ w & highs
 		if found == 0 {
+			w = binary.LittleEndian.Uint64(p[8:])
+			if found = ((w ^ flip - bang) | (w ^ backslash - ones)) &^ w & highs; found == 0 {
+				d, s = d+16, s+16
+				continue
+			}
 			d, s = d+8, s+8
-			continue
 		}
-		n := bits.TrailingZeros64(found) >> 3
+		n := bits.TrailingZeros64(found|1<<63) >> 3
 		d, s = d+n, s+n
 		pair := (*[2]byte)(unsafe.Add(in, s))
 		c := shortEscapes[pair[1]]

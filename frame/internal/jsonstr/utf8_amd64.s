@@ -31,6 +31,7 @@ TEXT ·validBlocks(SB), NOSPLIT, $0-25
 	MOVQ           p_base+0(FP), SI
 	MOVQ           p_len+8(FP), DI
 	ADDQ           SI, DI
+	LEAQ           -128(DI), DX
 	VBROADCASTI128 firstHigh<>(SB), Y8
 	VBROADCASTI128 firstLow<>(SB), Y9
 	VBROADCASTI128 secondHigh<>(SB), Y10
@@ -50,7 +51,7 @@ block:
 	VPOR      Y0, Y1, Y2
 	VPMOVMSKB Y2, AX
 	TESTL     AX, AX
-	JZ        block      // ASCII after ASCII
+	JZ        ascii
 
 	VPERM2I128 $0x21, Y0, Y1, Y1
 	VPALIGNR   $15, Y1, Y0, Y2   // each byte's predecessor
@@ -76,6 +77,22 @@ block:
 	VPXOR    Y2, Y3, Y3
 	VPOR     Y3, Y7, Y7
 	JMP      block
+
+	// ASCII after ASCII is likely to go on, and Y0 may stand for any of it.
+more:
+	VMOVDQU   (SI), Y2
+	VPOR      32(SI), Y2, Y2
+	VPOR      64(SI), Y2, Y2
+	VPOR      96(SI), Y2, Y2
+	VPMOVMSKB Y2, AX
+	TESTL     AX, AX
+	JNZ       block
+	ADDQ      $128, SI
+
+ascii:
+	CMPQ SI, DX
+	JLS  more
+	JMP  block
 
 done:
 	VPTEST Y7, Y7

@@ -3,7 +3,6 @@
 package marker
 
 import (
-	"unicode"
 	"unicode/utf8"
 
 	"centinela.example/centinela-pipe/frame/internal/jsonstr"
@@ -12,53 +11,6 @@ import (
 
 // Len is the length of a secret.
 const Len = 16
-
-// A Secret has, for each byte, one bit for every position where it may stand.
-type Secret [256]uint16
-
-// NewSecret prepares s, which is Len ASCII letters and digits.
-func NewSecret(s string) *Secret {
-	secret := new(Secret)
-	for i, r := range s {
-		secret[unicode.ToLower(r)] |= 1 << i
-		secret[unicode.ToUpper(r)] |= 1 << i
-	}
-	return secret
-}
-
-// index returns where the secret first occurs in p, or -1. Every occurrence
-// covers two neighbouring bytes at a multiple of Len-1, so the rest is looked
-// at only when those two could be part of it.
-func (s *Secret) index(p []byte) int {
-	const stride = Len - 1
-	for i := 0; i+1 < len(p); i += stride {
-		for len(p)-i >= 4*stride+2 && !s.mayTouch((*[4 * stride]byte)(p[i:])) {
-			i += 4 * stride
-		}
-		if s.pair(p[i], p[i+1]) == 0 {
-			continue
-		}
-		var state uint16
-		for j := max(0, i-Len+2); j < min(len(p), i+Len); j++ {
-			if state = s.step(state, p[j]); state>>(Len-1) != 0 {
-				return j + 1 - Len
-			}
-		}
-	}
-	return -1
-}
-
-// pair is not zero if a and b are neighbours somewhere in the secret.
-func (s *Secret) pair(a, b byte) uint16 { return s[a] & (s[b] >> 1) }
-
-// mayTouch tries four pairs for the price of one branch.
-func (s *Secret) mayTouch(p *[60]byte) bool {
-	return s[p[0]]&(s[p[1]]>>1)|s[p[15]]&(s[p[16]]>>1)|s[p[30]]&(s[p[31]]>>1)|s[p[45]]&(s[p[46]]>>1) != 0
-}
-
-// step advances a shift-and search, in which bit i of the state means that the
-// last i+1 bytes begin the secret.
-func (s *Secret) step(state uint16, c byte) uint16 { return (state<<1 | 1) & s[c] }
 
 // A Finder looks for the first secret in a text that comes in pieces.
 type Finder struct {

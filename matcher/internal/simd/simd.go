@@ -7,8 +7,10 @@ package simd
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync"
+	"unsafe"
 )
 
 // A Set is a set of ASCII bytes, plus every byte from 0x80 up.
@@ -24,7 +26,7 @@ type Set struct {
 // NewSet returns the set of the ASCII bytes that has accepts.
 func NewSet(has func(byte) bool) *Set {
 	s := new(Set)
-	s.pairs = byPairs[uint8](&s.member, 1)
+	s.pairs = byPairs(s.pairRow)
 	for b := range 256 {
 		switch {
 		case b >= 0x80:
@@ -42,19 +44,19 @@ func NewSet(has func(byte) bool) *Set {
 func NewWeakSet(has, weak func(byte) bool) *Set {
 	s := NewSet(func(b byte) bool { return has(b) || weak(b) })
 	s.weak = NewSet(weak).nibbles
-	all := s.pairs
-	s.pairs = sync.OnceValue(func() *[1 << 16]uint8 {
-		table := all()
-		for second := range byte(0x80) {
-			for first := 0; first < '0' && weak(second); first++ {
-				if first != '$' {
-					table[int(second)<<8|first] &^= 2
-				}
-			}
-		}
-		return table
-	})
 	return s
+}
+
+// pairRow gives the two bits of each byte followed by second.
+func (s *Set) pairRow(dst *[256]uint8, second byte) {
+	bit := s.member[second] << 1
+	for i := 0; i < len(dst); i += 8 {
+		binary.NativeEndian.PutUint64(dst[i:], binary.NativeEndian.Uint64(s.member[i:])|uint64(bit)*eachByte)
+	}
+	if second < 0x80 && s.weak[second&15]>>(second>>4)&1 != 0 {
+		copy(dst[:'0'], s.member[:])
+		dst['$'] |= bit
+	}
 }
 
 // Has reports whether b is in the set.
@@ -79,33 +81,41 @@ func (s *Set) Mark(dst []uint64, src []byte) []uint64 {
 	return dst
 }
 
+// byTwos returns the first 64 bytes of p, two at a time as they lie in memory.
+func byTwos(p []byte) *[32]uint16 { return (*[32]uint16)(unsafe.Pointer((*[64]byte)(p))) }
+
+// two returns the entry of [byTwos] for two bytes.
+func two(first, second byte) uint16 { return binary.NativeEndian.Uint16([]byte{first, second}) }
+
+// The portable loops are written out, as the compiler unrolls none, and leaves a
+// no-op for each call that it inlines.
 func markPortable(dst []uint64, src []byte, s *Set) {
-	pairs := s.pairs()
-	_ = pairs[0]
+	t := s.pairs()
+	_ = t[0]
 	for i := range dst {
-		p := (*[64]byte)(src[i*64:])
-		m := mark8(mark8(mark8(mark8(0, pairs, p, 56), pairs, p, 48), pairs, p, 40), pairs, p, 32)
-		dst[i] = mark8(mark8(mark8(mark8(m, pairs, p, 24), pairs, p, 16), pairs, p, 8), pairs, p, 0)
+		p := byTwos(src[i*64 : i*64+64])
+		a := ((((((uint64(t[p[7]])*4+uint64(t[p[6]]))*4+uint64(t[p[5]]))*4+uint64(t[p[4]]))*4+uint64(t[p[3]]))*4+uint64(t[p[2]]))*4+uint64(t[p[1]]))*4 + uint64(t[p[0]])
+		b := ((((((uint64(t[p[15]])*4+uint64(t[p[14]]))*4+uint64(t[p[13]]))*4+uint64(t[p[12]]))*4+uint64(t[p[11]]))*4+uint64(t[p[10]]))*4+uint64(t[p[9]]))*4 + uint64(t[p[8]])
+		c := ((((((uint64(t[p[23]])*4+uint64(t[p[22]]))*4+uint64(t[p[21]]))*4+uint64(t[p[20]]))*4+uint64(t[p[19]]))*4+uint64(t[p[18]]))*4+uint64(t[p[17]]))*4 + uint64(t[p[16]])
+		d := ((((((uint64(t[p[31]])*4+uint64(t[p[30]]))*4+uint64(t[p[29]]))*4+uint64(t[p[28]]))*4+uint64(t[p[27]]))*4+uint64(t[p[26]]))*4+uint64(t[p[25]]))*4 + uint64(t[p[24]])
+		dst[i] = a | b<<16 | c<<32 | d<<48
 	}
 }
 
-// mark8 shifts the bits of p[at:at+8] into m.
-func mark8(m uint64, pairs *[1 << 16]uint8, p *[64]byte, at int) uint64 {
-	return (((m*4+uint64(pairs[two(p, at+6)]))*4+uint64(pairs[two(p, at+4)]))*4+uint64(pairs[two(p, at+2)]))*4 + uint64(pairs[two(p, at)])
-}
-
-func two(p *[64]byte, at int) uint16 { return binary.LittleEndian.Uint16(p[at:]) }
-
 // byPairs returns a function that, when first called, works out a table for
-// every two bytes from one for every byte. It halves the look-ups of the
-// portable loops, and text touches little of it.
-func byPairs[T uint8 | uint16](single *[256]byte, shift int) func() *[1 << 16]T {
+// every two bytes. It halves the look-ups of the portable loops, and text touches
+// little of it.
+func byPairs[T uint8 | uint16](row func(dst *[256]T, second byte)) func() *[1 << 16]T {
 	return sync.OnceValue(func() *[1 << 16]T {
 		table := new([1 << 16]T)
-		for second, high := range single {
-			row := table[second<<8:][:256]
-			for first, low := range single {
-				row[first] = T(low) | T(high)<<shift
+		for second := range 256 {
+			row((*[256]T)(table[second<<8:]), byte(second))
+		}
+		if two(0, 1) == 1 { // big-endian
+			for i := range table {
+				if j := int(bits.ReverseBytes16(uint16(i))); i < j {
+					table[i], table[j] = table[j], table[i]
+				}
 			}
 		}
 		return table

@@ -137,3 +137,15 @@ func TestHashIgnoresWhatFollowsTheWord(t *testing.T) {
 		}
 	}
 }
+
+func TestNewWeightsKeepsToTheBounds(t *testing.T) {
+	var plain [len(Weights{})]int8
+	for i := range 256 {
+		plain[i*9] = int8(i)
+	}
+	for i, got := range NewWeights(&plain) {
+		if want := min(max(int(plain[i]), MinWeight), MaxWeight); int(got)+MinWeight != want {
+			t.Fatalf("%d is kept as %d, want %d", plain[i], int(got)+MinWeight, want)
+		}
+	}
+}

@@ -63,31 +63,58 @@ func (s *Skeleton) Fill(text []byte) {
 	*(*[64 + Padding]byte)(s.Bytes[len(text):][:64+Padding]) = [64 + Padding]byte{}
 }
 
-var skeletonOfPair = byPairs[uint16](&skeletonOf, 8)
+var skeletonOfPair = byPairs(func(dst *[256]uint16, second byte) {
+	high := two(0, skeletonOf[second])
+	for first, low := range &skeletonOf {
+		dst[first] = two(low, 0) | high
+	}
+})
 
 func skeletonPortable(dst []byte, masks []uint64, src []byte) {
-	table := skeletonOfPair()
-	_ = table[0]
+	t := skeletonOfPair()
+	_ = t[0]
 	for i := range masks {
-		in, out := (*[64]byte)(src[i*64:]), (*[64]byte)(dst[i*64:])
-		m := bones(out, 0, spell(table, in, 0)|spell(table, in, 4)<<32)
-		m |= bones(out, 8, spell(table, in, 8)|spell(table, in, 12)<<32)
-		m |= bones(out, 16, spell(table, in, 16)|spell(table, in, 20)<<32)
-		m |= bones(out, 24, spell(table, in, 24)|spell(table, in, 28)<<32)
-		m |= bones(out, 32, spell(table, in, 32)|spell(table, in, 36)<<32)
-		m |= bones(out, 40, spell(table, in, 40)|spell(table, in, 44)<<32)
-		m |= bones(out, 48, spell(table, in, 48)|spell(table, in, 52)<<32)
-		masks[i] = m | bones(out, 56, spell(table, in, 56)|spell(table, in, 60)<<32)
+		p, q := byTwos(src[i*64:i*64+64]), byTwos(dst[i*64:i*64+64])
+		q[0] = t[p[0]]
+		q[1] = t[p[1]]
+		q[2] = t[p[2]]
+		q[3] = t[p[3]]
+		q[4] = t[p[4]]
+		q[5] = t[p[5]]
+		q[6] = t[p[6]]
+		q[7] = t[p[7]]
+		q[8] = t[p[8]]
+		q[9] = t[p[9]]
+		q[10] = t[p[10]]
+		q[11] = t[p[11]]
+		q[12] = t[p[12]]
+		q[13] = t[p[13]]
+		q[14] = t[p[14]]
+		q[15] = t[p[15]]
+		q[16] = t[p[16]]
+		q[17] = t[p[17]]
+		q[18] = t[p[18]]
+		q[19] = t[p[19]]
+		q[20] = t[p[20]]
+		q[21] = t[p[21]]
+		q[22] = t[p[22]]
+		q[23] = t[p[23]]
+		q[24] = t[p[24]]
+		q[25] = t[p[25]]
+		q[26] = t[p[26]]
+		q[27] = t[p[27]]
+		q[28] = t[p[28]]
+		q[29] = t[p[29]]
+		q[30] = t[p[30]]
+		q[31] = t[p[31]]
 	}
-}
-
-// spell returns the skeleton of p[at:at+4].
-func spell(table *[1 << 16]uint16, p *[64]byte, at int) uint64 {
-	return uint64(table[two(p, at)]) | uint64(table[two(p, at+2)])<<16
-}
-
-// bones stores eight bytes of skeleton, and returns their bits of the mask.
-func bones(out *[64]byte, at int, eight uint64) uint64 {
-	binary.LittleEndian.PutUint64(out[at:], eight)
-	return eight & (wordBit * eachByte) * 0x0002040810204081 >> 56 << at
+	// Reading eight bytes back at once would wait for their four stores.
+	words, gather := keys.wordBits, keys.gather
+	for i := range masks {
+		p, e := (*[64]byte)(dst[i*64:i*64+64]), binary.LittleEndian
+		masks[i] = e.Uint64(p[:])&words*gather>>56 | e.Uint64(p[8:])&words*gather>>56<<8 |
+			e.Uint64(p[16:])&words*gather>>56<<16 | e.Uint64(p[24:])&words*gather>>56<<24 |
+			e.Uint64(p[32:])&words*gather>>56<<32 | e.Uint64(p[40:])&words*gather>>56<<40 |
+			e.Uint64(p[48:])&words*gather>>56<<48 | e.Uint64(p[56:])&words*gather>>56<<56
+	}
 }

@@ -1,6 +1,9 @@
 package simd
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // SlotBits is how many bits index a table of [Weights].
 const SlotBits = 18
@@ -22,9 +25,17 @@ const (
 
 // NewWeights returns weights with no slot watched.
 func NewWeights(plain *[len(Weights{})]int8) *Weights {
-	w := new(Weights)
-	for i, weight := range plain {
-		w[i] = uint8(min(max(weight, MinWeight), MaxWeight) - MinWeight)
+	const low, high = 0x7f * eachByte, 0x80 * eachByte
+	w, bytes := new(Weights), (*Weights)(unsafe.Pointer(plain))
+	for i := 0; i < len(w); i += 8 {
+		eight := binary.NativeEndian.Uint64(bytes[i : i+8 : i+8])
+		eight = (eight&low + -MinWeight*eachByte) ^ eight&high
+		binary.NativeEndian.PutUint64(w[i:i+8:i+8], eight)
+		if eight&high != 0 { // out of bounds
+			for j, weight := range plain[i : i+8] {
+				w[i+j] = uint8(min(max(weight, MinWeight), MaxWeight) - MinWeight)
+			}
+		}
 	}
 	return w
 }
@@ -57,39 +68,62 @@ func (w *Weights) skim(dst []Stop, stems []uint64, wake int, kernel skimKernel) 
 	}
 	_ = stems[:len(stems)+stemSlack]
 	dst = dst[:0]
+	if kernel == nil {
+		dst, _ = w.weigh(dst, stems, 1, 0, wake)
+		return dst
+	}
 	for first, sum := 1, 0; first < len(stems); first += Group {
-		if kernel != nil {
-			var n int
-			first, n, sum = kernel(dst[len(dst):cap(dst)], stems, w, first, sum, wake)
-			if dst = dst[:len(dst)+n]; first >= len(stems) {
-				break
-			}
-		}
-		stop := Stop{First: uint32(first)}
-		sum = w.weigh(&stop, stems[first-1:min(first+Group, len(stems))], sum, wake)
-		if stop.Watched|stop.Wakes != 0 {
-			dst = append(dst, stop)
-		}
+		var n int
+		first, n, sum = kernel(dst[len(dst):cap(dst)], stems, w, first, sum, wake)
+		dst, sum = w.weigh(dst[:len(dst)+n], stems[:min(first+Group, len(stems))], first, sum, wake)
 	}
 	return dst
 }
 
-// weigh fills stop from one group and the stem before it, and returns the sum.
-func (w *Weights) weigh(stop *Stop, stems []uint64, sum, wake int) int {
-	_ = w[0]
-	before := stems[0]
-	for i, current := range stems[1:] {
-		word, pair := int(w[current>>(64-SlotBits)]), int(w[(bits.RotateLeft64(before, stemTurn)+current)>>(64-SlotBits)])
-		before = current
-		if sum += word + pair + 2*MinWeight; sum >= wake {
-			stop.Watched |= uint32(word>>7|pair>>7<<1) << (2 * i & 31)
-			if sum -= word&Watched + pair&Watched; sum >= wake {
-				stop.Wakes |= 1 << (2 * i & 31)
-				// What follows something suspicious is half suspicious itself.
-				sum = wake >> 1
-			}
+// weigh appends the stops from stems[first] on, and returns the sum.
+func (w *Weights) weigh(dst []Stop, stems []uint64, first, sum, wake int) ([]Stop, int) {
+	for i := first; i < len(stems); i++ {
+		if i, sum = w.until(stems, i, sum, wake); i == len(stems) {
+			break
 		}
-		sum &^= sum >> 63
+		lane := uint(i-1) % Group
+		if first := uint32(i) - uint32(lane); len(dst) == 0 || dst[len(dst)-1].First != first {
+			dst = append(dst, Stop{First: first})
+		}
+		stop, word, pair := &dst[len(dst)-1], int(w[Slot(WordCue(stems[i]))]), int(w[Slot(PairCue(stems[i-1], stems[i]))])
+		stop.Watched |= uint32(word>>7|pair>>7<<1) << (2 * lane)
+		if sum = max(0, sum-word&Watched-pair&Watched); sum >= wake {
+			stop.Wakes |= 1 << (2 * lane)
+			// What follows something suspicious is half suspicious itself.
+			sum = wake >> 1
+		}
 	}
-	return sum
+	return dst, sum
+}
+
+// until adds words from stems[i] on, up to one that takes the sum to wake. Inlined,
+// it would run out of registers.
+//
+//go:noinline
+func (w *Weights) until(stems []uint64, i, sum, wake int) (int, int) {
+	const shift = 64 - SlotBits
+	_ = w[0]
+	before, rest := stems[i-1], stems[i:]
+	for j := 1; j < len(rest); j += 2 {
+		a, b := rest[j-1], rest[j]
+		if sum += int(w[a>>shift]) + int(w[(before<<stemTurn|before>>(64-stemTurn)+a)>>shift]) + 2*MinWeight; sum >= wake {
+			return i + j - 1, sum
+		}
+		if sum = max(sum, 0) + int(w[b>>shift]) + int(w[(a<<stemTurn|a>>(64-stemTurn)+b)>>shift]) + 2*MinWeight; sum >= wake {
+			return i + j, sum
+		}
+		sum, before = max(sum, 0), b
+	}
+	if len(rest)%2 == 1 {
+		last := rest[len(rest)-1]
+		if sum += int(w[last>>shift]) + int(w[Slot(PairCue(before, last))]) + 2*MinWeight; sum >= wake {
+			return len(stems) - 1, sum
+		}
+	}
+	return len(stems), max(sum, 0)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // The assembly repeats these.
@@ -15,13 +16,10 @@ const (
 
 // Stem hashes the first eight bytes of the word that a padded skeleton starts with.
 func Stem(skeleton []byte) uint64 {
-	return stem(binary.LittleEndian.Uint64(skeleton), wordBit*eachByte, stemBits, stemKey)
-}
-
-// The bytes from the word's end on are dropped: where the mask has bits among
-// them, head has none.
-func stem(head, wordBits, stemBits, key uint64) uint64 {
-	return head & (^head&wordBits - 1) & stemBits * key
+	// The bytes from the word's end on are dropped: where the mask has bits among
+	// them, head has none.
+	head := binary.LittleEndian.Uint64(skeleton)
+	return head & (^head&(wordBit*eachByte) - 1) & stemBits * stemKey
 }
 
 // WithDigit returns the stem that a word has when leetspeak replaces its first letter.
@@ -53,26 +51,20 @@ func Stems(dst []uint64, skeleton []byte, starts []uint64) []uint64 {
 	return dst
 }
 
-// keys holds what the compiler would otherwise load anew for every word.
-var keys = struct{ wordBits, stemBits, stem uint64 }{wordBit * eachByte, stemBits, stemKey}
+// keys holds what the compiler would otherwise load anew for every word. gather
+// brings the top bits of eight bytes together.
+var keys = struct{ wordBits, stemBits, stem, gather uint64 }{wordBit * eachByte, stemBits, stemKey, 0x0002040810204081}
 
+// stemsPortable checks no bounds: [Stems] has.
 func stemsPortable(dst []uint64, skeleton []byte, starts []uint64) (n int) {
-	for i, left := range starts {
-		n += stemsWithin((*[64]uint64)(dst[n:]), (*[64 + Padding]byte)(skeleton[i*64:]), left)
-	}
-	return n
-}
-
-// Inlined, stemsWithin would run out of registers.
-//
-//go:noinline
-func stemsWithin(dst *[64]uint64, block *[64 + Padding]byte, left uint64) (n int) {
-	_, _ = dst[0], block[0]
-	k := keys
-	for ; left != 0; left &= left - 1 {
-		at := bits.TrailingZeros64(left)
-		dst[n&63] = stem(binary.LittleEndian.Uint64(block[at:at+8:at+8]), k.wordBits, k.stemBits, k.stem)
-		n++
+	k, in, out := keys, unsafe.Pointer(&skeleton[0]), unsafe.Pointer(&dst[0])
+	for _, left := range starts {
+		for ; left != 0; left &= left - 1 {
+			head := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, bits.TrailingZeros64(left)))[:])
+			*(*uint64)(unsafe.Add(out, n*8)) = head & (^head&k.wordBits - 1) & k.stemBits * k.stem
+			n++
+		}
+		in = unsafe.Add(in, 64)
 	}
 	return n
 }
