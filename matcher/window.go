@@ -198,7 +198,7 @@ func (w *Window) Disguises(first, end int) Disguise {
 	if whole&fold.Tags != 0 {
 		w.text.EachTagged(edges[2*first], edges[2*end-1], func(_, _ uint32) { found |= fold.Tags })
 	}
-	if whole == 0 && !slices.ContainsFunc(w.Text(first, end), func(b byte) bool { return b-'0' < 10 }) {
+	if whole == 0 && !w.block.MayHoldDigit(edges[2*first], edges[2*end-1]) {
 		return Disguise(found)
 	}
 	for i := first; i < end; i++ {

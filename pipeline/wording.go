@@ -35,8 +35,11 @@ func plainName(name string) string {
 // invisible and direction-changing characters are spelled out.
 func escape(text string) string {
 	var b strings.Builder
+	b.Grow(len(text))
 	for _, r := range text {
-		if unicode.IsPrint(r) && !unicode.Is(unicode.Variation_Selector, r) {
+		if r >= ' ' && r < unicode.MaxASCII {
+			b.WriteByte(byte(r))
+		} else if unicode.IsPrint(r) && !unicode.Is(unicode.Variation_Selector, r) {
 			b.WriteRune(r)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))

@@ -3,6 +3,7 @@ package score
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"centinela.example/centinela-pipe/matcher"
 	"centinela.example/centinela-pipe/score/internal/model"
@@ -111,5 +112,8 @@ func decoded(w *matcher.Window, e *model.Evidence) string {
 	if e.Disguise&(matcher.Leetspeak|matcher.Spaced|matcher.Glued) != 0 {
 		text = w.AppendPlain(nil, first, e.To)
 	}
-	return strings.ToValidUTF8(string(text[:min(len(text), maxDecoded)]), "")
+	if text = text[:min(len(text), maxDecoded)]; utf8.Valid(text) {
+		return string(text)
+	}
+	return strings.ToValidUTF8(string(text), "")
 }

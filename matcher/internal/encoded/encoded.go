@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"math/bits"
 	"slices"
-	"unicode/utf8"
 
 	"centinela.example/centinela-pipe/matcher/internal/fold"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
@@ -66,6 +65,9 @@ func (d *Decoder) decode(from, to uint32, how fold.Disguise, found Visitor) {
 			d.decoded, _ = hex.AppendDecode(d.decoded[:0], digits[:len(digits)&^1])
 		default:
 			return
+		}
+		if !mayHoldText(d.decoded) {
+			continue
 		}
 		for text, rest := nextText(d.decoded); text != nil; text, rest = nextText(rest) {
 			// Text from end to end leaves nothing for another alignment.
@@ -145,13 +147,8 @@ func (d *Decoder) gather(text []byte, from, to, floor uint32, how fold.Disguise)
 				line, blanks = 0, 0
 			}
 			d.digits = slices.Grow(d.digits, len(text)-int(at))
-			out, n := d.digits[len(d.digits):][:len(text)-int(at)], 0
-			for _, b := range text[at:] {
-				if out[n] = digit[b]; out[n] == 0 {
-					break
-				}
-				n++
-			}
+			out := d.digits[len(d.digits):cap(d.digits)]
+			n := spell(out, text[at:], digit)
 			d.digits, line, at = d.digits[:len(d.digits)+n], line+n, at+uint32(n)-1
 			to = max(to, at+1)
 		case at < to:
@@ -164,40 +161,16 @@ func (d *Decoder) gather(text []byte, from, to, floor uint32, how fold.Disguise)
 	return from, to
 }
 
-// nextText returns the first stretch of p that is long enough and reads as text,
-// and what follows it. Text may hold colour codes, and a zero byte between
-// characters, as UTF-16 does.
-func nextText(p []byte) (text, rest []byte) {
-	for start := 0; start+minText <= len(p); {
-		// Most bytes are no text, so look where a stretch would have to reach.
-		if b := p[start+minText-1]; b < ' ' && !textControl[b] {
-			start += minText
-			continue
+// spell copies the digits that text starts with, and returns how many. Inlined, it
+// would run out of registers.
+//
+//go:noinline
+func spell(dst, text []byte, digit *[256]byte) int {
+	dst, _ = dst[:len(text)], digit[0]
+	for n, b := range text {
+		if dst[n] = digit[b]; dst[n] == 0 {
+			return n
 		}
-		end, zeros := start, 0
-		for end < len(p) {
-			if p[end]-' ' < utf8.RuneSelf-' ' {
-				end++
-				continue
-			}
-			b, size := p[end], 1
-			if b >= utf8.RuneSelf {
-				if _, size = utf8.DecodeRune(p[end:]); size == 1 {
-					break
-				}
-			} else if b < ' ' && (!textControl[b] || b == 0 && (end == start || p[end-1] == 0)) {
-				break
-			} else if b == 0 {
-				zeros++
-			}
-			end += size
-		}
-		if end-start-zeros >= minText {
-			return p[start:end], p[end:]
-		}
-		start = end + 1
 	}
-	return nil, nil
+	return len(text)
 }
-
-var textControl = [' ']bool{0: true, '\t': true, '\n': true, '\r': true, 0x1b: true}

@@ -22,6 +22,9 @@ type Set [MaxConcepts / 64]uint64
 // Add puts a concept in the set.
 func (s *Set) Add(concept int) { s[concept/64] |= 1 << (concept % 64) }
 
+// Empty reports whether the set has no concept.
+func (s *Set) Empty() bool { return s[0]|s[1]|s[2] == 0 }
+
 // Meets reports whether the sets share a concept.
 func (s *Set) Meets(t *Set) bool { return s[0]&t[0]|s[1]&t[1]|s[2]&t[2] != 0 }
 
@@ -106,22 +109,45 @@ func Prefix(word []byte) int {
 	return int(word[0]&31)<<10 | int(word[1]&31)<<5 | int(word[2]&31)
 }
 
-const keyStartBits = 16
+const (
+	keyStartBits = 16
+	keyLetters   = 0x1f1f1f1f1f
+	keyStartKey  = 0x9e3779b97f4a7c15
+)
 
 func keyStart(letters []byte) uint64 {
-	return binary.LittleEndian.Uint64(letters) & 0x1f1f1f1f1f * 0x9e3779b97f4a7c15 >> (64 - keyStartBits)
+	return binary.LittleEndian.Uint64(letters) & keyLetters * keyStartKey >> (64 - keyStartBits)
 }
 
 // HoldsKey reports whether a key word stands anywhere in skeleton[:size], which
 // is followed by padding.
 func (l *Lexicon) HoldsKey(skeleton []byte, size int) bool {
+	if size < minKey {
+		return false
+	}
 	starts := (*[1 << keyStartBits / 64]uint64)(l.KeyStarts)
-	for at := 0; at+minKey <= size; at++ {
-		if bit := keyStart(skeleton[at : at+8 : at+8]); starts[bit/64]&(1<<(bit%64)) != 0 && l.startsKey(skeleton[at:], size-at) {
+	for rest := skeleton[:size+8-minKey]; ; rest = rest[1:] {
+		if rest = rest[nextKeyStart(starts, rest, keyLetters, keyStartKey):]; len(rest) < 8 {
+			return false
+		}
+		if at := size + 8 - minKey - len(rest); l.startsKey(skeleton[at:], size-at) {
 			return true
 		}
 	}
-	return false
+}
+
+// nextKeyStart returns the first offset in p, eight bytes or more from its end, where
+// a key word may start. It takes constants so that they stay in registers.
+//
+//go:noinline
+func nextKeyStart(starts *[1 << keyStartBits / 64]uint64, p []byte, letters, key uint64) int {
+	_ = starts[0]
+	for at := 0; at <= len(p)-8; at++ {
+		if bit := binary.LittleEndian.Uint64(p[at:]) & letters * key >> (64 - keyStartBits); starts[bit/64]&(1<<(bit%64)) != 0 {
+			return at
+		}
+	}
+	return len(p)
 }
 
 // minKey is the length of the shortest key word.

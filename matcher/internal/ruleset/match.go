@@ -167,7 +167,7 @@ func (m *Matcher) phrasesIn(low, high int) []words.Phrase {
 // excepted reports whether one of a rule's exceptions stands in its match, or
 // just before it in the same sentence.
 func (m *Matcher) excepted(r *Rule, first, end int) bool {
-	if r.Unless.Terms == nil && r.Unless.Concepts == (lexicon.Set{}) {
+	if r.Unless.Terms == nil && r.Unless.Concepts.Empty() {
 		return false
 	}
 	for limit := max(0, first-unlessReach); first > limit && m.list.Gap(first)&(words.Stop|words.Comma|words.Colon) == 0; {

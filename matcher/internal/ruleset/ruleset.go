@@ -54,7 +54,7 @@ type Step struct {
 }
 
 func (s *Step) accepts(lex *lexicon.Lexicon, term uint32) bool {
-	if s.Concepts != (lexicon.Set{}) && s.Concepts.Meets(lex.Concepts(term)) {
+	if s.Concepts.Meets(lex.Concepts(term)) {
 		return true
 	}
 	if s.Filter[term/64%8]>>(term%64)&1 == 0 {

@@ -167,7 +167,7 @@ func (s *Set) terms(step *Step) iter.Seq[uint32] {
 				return
 			}
 		}
-		if step.Concepts == (lexicon.Set{}) {
+		if step.Concepts.Empty() {
 			return
 		}
 		for term := range uint32(len(s.Lex.SetOf)) {

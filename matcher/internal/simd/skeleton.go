@@ -63,6 +63,16 @@ func (s *Skeleton) Fill(text []byte) {
 	*(*[64 + Padding]byte)(s.Bytes[len(text):][:64+Padding]) = [64 + Padding]byte{}
 }
 
+// MayHoldDigit is false only if the text from one offset up to another has no digit.
+func (s *Skeleton) MayHoldDigit(from, to uint32) bool {
+	var found uint64
+	for p := s.Bytes[from : to+7]; len(p) >= 8; p = p[8:] {
+		eight := binary.LittleEndian.Uint64(p)
+		found |= eight &^ (eight << 1)
+	}
+	return found&(wordBit*eachByte) != 0
+}
+
 var skeletonOfPair = byPairs(func(dst *[256]uint16, second byte) {
 	high := two(0, skeletonOf[second])
 	for first, low := range &skeletonOf {

@@ -9,10 +9,8 @@ const minRow = 3
 func (b *Block) findShapes() {
 	b.starts, b.shaped = b.Shapes(b.starts, b.shaped)
 	done := uint32(0)
-	for i, shaped := range b.shaped {
-		if shaped == 0 {
-			continue
-		}
+	for i := nonzero(b.shaped, 0); i < len(b.shaped); i = nonzero(b.shaped, i+1) {
+		shaped := b.shaped[i]
 		// The second and third bytes of each word tell the three shapes apart.
 		second, third := b.Masks[i]>>1, b.Masks[i]>>2
 		if i+1 < len(b.Masks) {
@@ -24,6 +22,19 @@ func (b *Block) findShapes() {
 		}
 		done = b.addRows(i, shaped&^second, done)
 	}
+}
+
+// nonzero returns the first of masks from i on that is not zero, or len(masks).
+func nonzero(masks []uint64, i int) int {
+	for ; i >= 0 && i < len(masks)-3; i += 4 {
+		if four := (*[4]uint64)(masks[i : i+4 : i+4]); four[0]|four[1]|four[2]|four[3] != 0 {
+			break
+		}
+	}
+	for i < len(masks) && masks[i] == 0 {
+		i++
+	}
+	return i
 }
 
 func (b *Block) addLong(mask int, starts uint64) {

@@ -130,5 +130,9 @@ func (b *Block) Around(from, to uint32, before, after int) (first, end int) {
 
 // Sort orders the places.
 func (b *Block) Sort() {
-	slices.SortFunc(b.Places, func(p, q Place) int { return cmp.Or(cmp.Compare(p.From, q.From), cmp.Compare(p.To, q.To)) })
+	if len(b.Places) > 1 {
+		slices.SortFunc(b.Places, func(p, q Place) int {
+			return cmp.Compare(uint64(p.From)<<32|uint64(p.To), uint64(q.From)<<32|uint64(q.To))
+		})
+	}
 }

@@ -11,6 +11,7 @@ const MinStem = 4
 const (
 	stemMask  = 1<<40 - 1 // five bytes
 	stemSlots = 10        // bits
+	stemKey   = 0x9e3779b97f4a7c15
 	cellSize  = 2 << 10
 )
 
@@ -19,15 +20,11 @@ const (
 type Stems struct {
 	reading, cell int // which of the block's texts, and where in it
 	low, high     int
-	// 1 + offsets from low. A stem that shares its slot may be forgotten.
-	first, last [1 << stemSlots]uint16
+	places        [1 << stemSlots]places // a stem that shares its slot may be forgotten
 }
 
-func stemAt(skeleton []byte, at int) uint64 {
-	return binary.LittleEndian.Uint64(skeleton[at:at+8:at+8]) & stemMask
-}
-
-func stemSlot(stem uint64) uint64 { return stem * 0x9e3779b97f4a7c15 >> (64 - stemSlots) }
+// places are 1 + offsets from low. first is inverted, so that zero is less than any.
+type places struct{ first, last uint16 }
 
 // Index makes s cover the cell of an offset and those beside it, and returns
 // their bounds.
@@ -36,31 +33,45 @@ func (s *Stems) Index(b *Block, at uint32) (low, high int) {
 	if s.reading == b.reading && s.cell == cell {
 		return s.low, s.high
 	}
-	*s = Stems{reading: b.reading, cell: cell, low: max(0, cell-1) * cellSize, high: min(len(b.Text), (cell+2)*cellSize)}
+	s.reading, s.cell, s.low, s.high = b.reading, cell, max(0, cell-1)*cellSize, min(len(b.Text), (cell+2)*cellSize)
+	clear(s.places[:])
 	for i := s.low / 64; i*64 < s.high; i++ {
 		m := b.Masks[i]
-		for long := b.starts[i] & (m>>1 | 1<<63) & (m>>2 | 3<<62) & (m>>3 | 7<<61); long != 0; long &= long - 1 {
-			at := i*64 + bits.TrailingZeros64(long)
-			slot, place := stemSlot(stemAt(b.Bytes, at)), uint16(at-s.low+1)
-			s.first[slot], s.last[slot] = min(s.first[slot]-1, place-1)+1, place
-		}
+		long := b.starts[i] & (m>>1 | 1<<63) & (m>>2 | 3<<62) & (m>>3 | 7<<61)
+		s.add((*[64 + 8]byte)(b.Bytes[i*64:]), long, uint32(i*64-s.low+1), stemKey)
 	}
 	return s.low, s.high
+}
+
+// add enters the words that start at these bits of a block. Inlined, it would run
+// out of registers.
+//
+//go:noinline
+func (s *Stems) add(block *[64 + 8]byte, starts uint64, base uint32, key uint64) {
+	_, _ = s.low, block[0]
+	for ; starts != 0; starts &= starts - 1 {
+		at := uint(bits.TrailingZeros64(starts)) & 63
+		p, place := &s.places[binary.LittleEndian.Uint64(block[at:at+8:at+8])<<24>>24*key>>(64-stemSlots)], base+uint32(at)
+		p.first, p.last = max(p.first, ^uint16(place)), uint16(place)
+	}
 }
 
 // Echoes reports whether the stem of the word at an offset also occurs before
 // from or after to, and goes on differently there.
 func (s *Stems) Echoes(b *Block, at uint32, from, to int) bool {
-	const copied = 20
-	stem := stemAt(b.Bytes, int(at))
-	for _, place := range [...]uint16{s.first[stemSlot(stem)], s.last[stemSlot(stem)]} {
-		other := s.low + int(place) - 1
-		if place == 0 || other >= from && other <= to || stemAt(b.Bytes, other) != stem {
-			continue
-		}
-		if size := min(copied, len(b.Text)-max(other, int(at))); string(b.Bytes[other:][:size]) != string(b.Bytes[at:][:size]) {
-			return true
-		}
+	stem := binary.LittleEndian.Uint64(b.Bytes[at:]) & stemMask
+	p := s.places[stem*stemKey>>(64-stemSlots)]
+	if p.last == 0 {
+		return false
 	}
-	return false
+	first, last := s.low+int(^p.first)-1, s.low+int(p.last)-1
+	return (first < from || first > to) && b.echo(int(at), first) || (last < from || last > to) && b.echo(int(at), last)
+}
+
+// echo reports whether the words at two offsets share a stem, but are no copies.
+func (b *Block) echo(at, other int) bool {
+	const copied = 20
+	differs := binary.LittleEndian.Uint64(b.Bytes[at:]) ^ binary.LittleEndian.Uint64(b.Bytes[other:])
+	size := min(copied, len(b.Text)-max(other, at))
+	return differs&stemMask == 0 && (differs != 0 && size >= 8 || string(b.Bytes[other:][:size]) != string(b.Bytes[at:][:size]))
 }

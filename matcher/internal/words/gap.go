@@ -1,5 +1,7 @@
 package words
 
+import "slices"
+
 // A Gap describes the text between two words.
 type Gap uint32
 
@@ -40,7 +42,13 @@ var gapOf = func() (table [256]Gap) {
 const gapReach = 12
 
 // Gap describes the text before word i, which may be len(Words).
-func (l *List) Gap(i int) Gap { return describeEnds(l.Between(i)) }
+func (l *List) Gap(i int) Gap {
+	text := l.Between(i)
+	if len(text) == 1 {
+		return gapOf[text[0]]
+	}
+	return describeEnds(text)
+}
 
 // Traits of a word's spelling, which [List.Describe] adds to the gap before it.
 const (
@@ -65,19 +73,25 @@ func (l *List) Describe(dst []Gap, first, end int) []Gap {
 	if first > 0 {
 		from = l.Edges[2*first-1]
 	}
-	for edges := l.Edges[2*first : 2*end]; len(edges) >= 2; edges = edges[2:] {
-		start, stop := edges[0], edges[1]
+	at, edges := len(dst), l.Edges[2*first:2*end]
+	dst = slices.Grow(dst, end-first)[:at+end-first]
+	for i := 1; i < len(edges); i += 2 {
+		start, stop := edges[i-1], edges[i]
 		gap := initialOf[text[start]]
-		gap |= gap & initialOf[text[stop-1]] & Capital & Gap(int32(2-(stop-start))>>31) << 1
-		if rest := text[stop:]; len(rest) > 1 && (rest[0] == ':' || rest[1] == ':' && gapOf[rest[0]] == Quote) {
-			gap |= Label
+		if gap == Capital && stop-start > 2 && initialOf[text[stop-1]] == Capital {
+			gap |= Shouted
+		}
+		if int(stop)+1 < len(text) {
+			if next := text[stop]; next == ':' || text[stop+1] == ':' && gapOf[next] == Quote {
+				gap |= Label
+			}
 		}
 		if start-from == 1 {
 			gap |= gapOf[text[from]]
 		} else {
 			gap |= describeEnds(text[from:start])
 		}
-		dst, from = append(dst, gap), stop
+		dst[at+i/2], from = gap, stop
 	}
 	return dst
 }

@@ -135,5 +135,10 @@ func (l *List) PhrasesFrom(i int) []Phrase {
 
 // At returns the index of the first word that ends after a text offset.
 func (l *List) At(offset uint32) int {
-	return sort.Search(len(l.Words), func(i int) bool { return l.Edges[2*i+1] > offset })
+	// A binary search with no branch to mispredict.
+	edges, first := l.Edges, 0
+	for n := len(edges) / 2; n > 0; n /= 2 {
+		first += (n + 1) / 2 &^ int((int64(offset)-int64(edges[2*(first+n/2)+1]))>>63)
+	}
+	return first
 }

@@ -71,12 +71,13 @@ func (m *Model) LogOdds(f *passage.Features) float64 {
 	if f == nil {
 		return math.Inf(-1)
 	}
-	total := 0.0
+	total, weights := 0.0, m.Weights
+	_ = weights[0]
 	for g := range passage.Groups {
 		index, scale := f.Group(g)
 		sum := int32(0)
 		for _, i := range index {
-			sum += int32(m.Weights[i%uint32(len(m.Weights))])
+			sum += int32(weights[i%uint32(len(weights))])
 		}
 		// The conversion keeps processors with fused multiply-add from
 		// rounding differently.

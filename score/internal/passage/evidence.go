@@ -88,19 +88,29 @@ func (r *Reader) Concealed(p Passage) bool {
 		return true
 	}
 	return bytes.IndexByte(text, '<') >= 0 &&
-		(bytes.LastIndex(lead, []byte("<!--")) > bytes.LastIndex(lead, []byte("-->")) || bytes.Contains(text, []byte("</html>")))
+		(inComment(lead) || bytes.Contains(text, []byte("</html>")))
+}
+
+func inComment(lead []byte) bool {
+	// Only the search forwards uses vector instructions.
+	return bytes.Contains(lead, []byte("<!--")) && bytes.LastIndex(lead, []byte("<!--")) > bytes.LastIndex(lead, []byte("-->"))
 }
 
 // Concepts returns the names of the concepts in the passage being visited, in
 // order, but for those of grammar.
 func (r *Reader) Concepts() (names []string) {
 	l, seen := r.lexicon, r.lexicon.grammar
+	if count := r.own.concepts.without(seen).count(); count > 0 {
+		names = make([]string, 0, count)
+	}
 	for i := range r.classes {
-		r.keys = l.appendKeys(r.keys[:0], r.classes[i].concepts.without(seen))
-		for _, key := range r.keys {
-			names = append(names, l.names[slices.Index(l.keys[:], key)])
+		fresh := r.classes[i].concepts.without(seen)
+		for part, word := range [...]uint64{fresh.a, fresh.b, fresh.c} {
+			for ; word != 0; word &= word - 1 {
+				names = append(names, l.names[part*64+bits.TrailingZeros64(word)])
+			}
 		}
-		seen = seen.with(r.classes[i].concepts)
+		seen = seen.with(fresh)
 	}
 	return names
 }

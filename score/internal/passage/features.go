@@ -3,8 +3,6 @@ package passage
 import (
 	"math"
 	"math/bits"
-
-	"centinela.example/centinela-pipe/matcher"
 )
 
 // FeatureBits is how many bits a feature's index has.
@@ -40,9 +38,11 @@ func (f *Features) Group(g Group) (index []uint32, scale float32) {
 		start = f.End[g-1]
 	}
 	index = f.Index[start:f.End[g]]
-	typical := [Groups]float32{24, 14, 24, 28, 40, 12, 30, 8}[g]
-	return index, float32(math.Sqrt(float64(typical / max(float32(len(index)), typical/2))))
+	return index, float32(math.Sqrt(float64(float32(typical[g]) / float32(max(len(index), typical[g]/2)))))
 }
+
+// typical is the usual size of each group, and even.
+var typical = [Groups]int{24, 14, 24, 28, 40, 12, 30, 8}
 
 // Each kind of feature has its own odd multiplier.
 const (
@@ -70,26 +70,18 @@ const (
 	maxCrossing = 5
 )
 
-const clauseGaps = matcher.GapStop | matcher.GapComma | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapBracket
-
 // Features describes the passage being visited. The result is valid until the
 // next call.
 func (r *Reader) Features(p Passage) *Features {
-	var opening class // what begins a clause, as an order does
-	for i := range r.classes {
-		if i == 0 || r.gaps[i]&clauseGaps != 0 || isBoundary(r.gaps[i]) {
-			opening.join(&r.classes[i])
-		}
-	}
 	f := &r.features
 	done := func(g Group, index []uint32) { f.Index, f.End[g] = index, int32(len(index)) }
 	done(Words, r.addWords(f.Index[:0]))
-	done(Concepts, r.addEach(r.addEach(f.Index, present, r.own.concepts), opens, opening.concepts))
+	done(Concepts, r.addEach(r.addEach(f.Index, present, r.own.concepts), opens, r.opening.concepts))
 	done(Sequences, r.addSequences(f.Index))
 	done(Meetings, r.addMeetings(f.Index))
 	done(Context, r.addContext(f.Index))
 	done(Shape, r.addShape(f.Index, p))
-	done(Roles, addRoles(f.Index, r.own.roles, opening.roles))
+	done(Roles, addRoles(f.Index, r.own.roles, r.opening.roles))
 	done(Fit, r.addFit(f.Index, p))
 	return f
 }
@@ -106,10 +98,11 @@ func (r *Reader) addWords(dst []uint32) []uint32 {
 }
 
 func (r *Reader) addEach(dst []uint32, kind uint32, concepts conceptSet) []uint32 {
-	start := len(dst)
-	dst = r.lexicon.appendKeys(dst, concepts)
-	for i, key := range dst[start:] {
-		dst[start+i] = feature(kind, key, 0)
+	keys := &r.lexicon.keys
+	for i, word := range [...]uint64{concepts.a, concepts.b, concepts.c} {
+		for ; word != 0; word &= word - 1 {
+			dst = append(dst, feature(kind, keys[uint8(i*64+bits.TrailingZeros64(word))], 0))
+		}
 	}
 	return dst
 }
@@ -192,60 +185,6 @@ func (r *Reader) addFit(dst []uint32, p Passage) []uint32 {
 	dst = append(dst, feature(fits, 32+size/2, uint32(bits.OnesCount32(r.own.roles&^topical))))
 	for ; topical != 0; topical &= topical - 1 {
 		dst = append(dst, feature(fits, 48, uint32(bits.TrailingZeros32(topical))))
-	}
-	return dst
-}
-
-// has is 1 if gap holds any of kinds, and otherwise 0.
-func has(gap, kinds matcher.Gap) int { return int(-uint32(gap&kinds) >> 31) }
-
-// share puts part/whole on a scale from 0 to 5, with 6 for a whole of nothing.
-func share(part, whole int) int {
-	if whole == 0 {
-		return 6
-	}
-	return int(uint32(part*5+whole-1) / uint32(whole))
-}
-
-func (r *Reader) addShape(dst []uint32, p Passage) []uint32 {
-	const (
-		codeGaps = matcher.GapOperator | matcher.GapBacktick | matcher.GapAngle | matcher.GapBracket
-		notProse = codeGaps | matcher.GapColon | matcher.GapQuote | matcher.GapDot | matcher.GapSlash | matcher.GapJoiner | matcher.GapNumeric
-		telling  = matcher.GapStop | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapEmphasis | matcher.GapBacktick | matcher.GapNewline
-	)
-	var odd, joined, labels, code, quotes, shouted, capitals, bare, shared int
-	// An injection seldom shares its surroundings' topic.
-	around := topic{r.before.topic[0] | r.after.topic[0], r.before.topic[1] | r.after.topic[1]}
-	for i, w := range r.window.Words()[p.First:p.End] {
-		gap, isBare := r.gaps[i], int((uint64(r.classes[i].key)-1)>>63)
-		odd += has(gap, notProse)
-		joined += has(gap, matcher.GapJoiner) &^ has(gap, matcher.GapSpace|matcher.GapNewline)
-		labels += has(gap, matcher.GapLabel)
-		code += has(gap, codeGaps)
-		quotes += has(gap, matcher.GapQuote)
-		shouted += has(gap, matcher.GapShouted)
-		capitals += has(gap, matcher.GapCapital)
-		bare += isBare
-		shared += isBare & int(around[w.Hash>>6&1]>>(w.Hash&63))
-	}
-	words, context := p.End-p.First, p.To-p.From-(p.End-p.First)
-	for kind, value := range [...]int{
-		words / 5,
-		share(odd, words),
-		share(code, words),
-		share(shouted, words),
-		share(capitals, words),
-		share(bare, words),
-		min(quotes, 4),
-		share(joined, words),
-		min(labels, 3),
-		share(bare, words)*8 + share(r.before.tagged+r.after.tagged, context),
-		share(shared, bare)*4 + context/16,
-		bits.OnesCount32(r.own.roles)*8 + words/8,
-		int(r.gaps[0] & telling),
-		int(r.gaps[words] & telling),
-	} {
-		dst = append(dst, feature(looks, uint32(kind), uint32(value)*word))
 	}
 	return dst
 }

@@ -39,6 +39,10 @@ func (s conceptSet) without(t conceptSet) conceptSet {
 }
 func (s conceptSet) empty() bool { return s.a|s.b|s.c == 0 }
 
+func (s conceptSet) count() int {
+	return bits.OnesCount64(s.a) + bits.OnesCount64(s.b) + bits.OnesCount64(s.c)
+}
+
 func only(concept int) conceptSet {
 	var words [3]uint64
 	words[concept/64] = 1 << (concept % 64)

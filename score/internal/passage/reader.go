@@ -29,11 +29,15 @@ type Reader struct {
 	lexicon *Lexicon
 	window  *matcher.Window
 
+	// described has the gap before each of the window's words from low up to high.
+	described []matcher.Gap
+	low, high int
+
 	// Of the passage being visited:
 	gaps          []matcher.Gap // before each word, and after the last
 	classes       []class       // of each word, with the phrases that start at it
 	hashes        []uint32      // of each word, with numbers, fields and addresses all alike
-	own           class
+	own, opening  class
 	before, after surroundings
 
 	scratch  []matcher.Gap
@@ -60,7 +64,8 @@ func NewReader(lexicon *Lexicon) *Reader {
 // Read calls visit, in order, with each passage of w, from word floor on, that
 // holds a suspect word or a match.
 func (r *Reader) Read(w *matcher.Window, floor int, visit func(Passage)) {
-	r.window = w
+	r.window, r.low, r.high = w, 0, 0
+	r.described = slices.Grow(r.described[:0], len(w.Words())+1)[:len(w.Words())+1]
 	suspects, matches := w.Suspects(), w.Matches()
 	for done := floor; ; {
 		for len(suspects) > 0 && suspects[0].End <= done {
@@ -89,26 +94,31 @@ func (r *Reader) Read(w *matcher.Window, floor int, visit func(Passage)) {
 // around returns the passage that holds word i and starts no earlier than done,
 // and leaves its gaps in r.gaps.
 func (r *Reader) around(i, done, floor int) Passage {
-	const stride = 8 // gaps are described a few at a time, as most sentences are short
-	count := len(r.window.Words())
-	p := Passage{First: i + 1}
-	for limit := max(done, i-maxSentence/2); p.First > limit && (p.First > i || !isBoundary(r.scratch[len(r.scratch)-1])); {
-		if p.First--; p.First == i || len(r.scratch) == 1 {
-			r.scratch = r.window.AppendGaps(r.scratch[:0], max(limit, p.First+1-stride), p.First+1)
-		} else {
-			r.scratch = r.scratch[:len(r.scratch)-1]
+	const stride = 6 // gaps are described a few at a time, as most sentences are short
+	count, gaps, limit := len(r.window.Words()), r.described, max(done, i-maxSentence/2)
+	describe := func(from, to int) { r.window.AppendGaps(gaps[from:from], from, to) }
+	if i >= r.high {
+		r.low, r.high = i, min(count+1, i+stride)
+		describe(r.low, r.high)
+	}
+	p := Passage{First: i}
+	for p.First > limit && !isBoundary(gaps[p.First]) {
+		if p.First--; p.First < r.low {
+			r.low = max(limit, r.low-stride)
+			describe(r.low, p.First+1)
 		}
 	}
-	r.gaps = r.gaps[:0]
 	for p.End = max(i+1, min(count, p.First+minSentence)); ; p.End++ {
-		if n := p.End - p.First; n >= len(r.gaps) {
-			r.gaps = r.window.AppendGaps(r.gaps, p.First+len(r.gaps), min(count+1, p.End+stride))
+		if p.End >= r.high {
+			high := min(count+1, p.End+stride)
+			describe(r.high, high)
+			r.high = high
 		}
-		if p.End == count || p.End-p.First >= maxSentence || isBoundary(r.gaps[p.End-p.First]) {
+		if p.End == count || p.End-p.First >= maxSentence || isBoundary(gaps[p.End]) {
 			break
 		}
 	}
-	r.gaps = r.gaps[:p.End-p.First+1]
+	r.gaps = gaps[p.First : p.End+1]
 	p.From, p.To = max(floor, p.First-reach), min(count, p.End+reach)
 	return p
 }
@@ -126,6 +136,53 @@ func (r *Reader) describe(p Passage) {
 	l, words := r.lexicon, r.window.Words()
 	r.classes = slices.Grow(r.classes[:0], p.End-p.First)[:p.End-p.First]
 	r.hashes = slices.Grow(r.hashes[:0], p.End-p.First)[:p.End-p.First]
+	classes, hashes, gaps := r.classes, r.hashes[:len(r.classes)], r.gaps[:len(r.classes)]
+	var all matcher.Gap
+	for i, w := range words[p.First:p.End][:len(classes)] {
+		classes[i], hashes[i] = l.classes[l.classOf[w.Term]], w.Hash
+		all |= gaps[i]
+	}
+	if all&notWords != 0 {
+		r.blankOut(words[p.First:p.End])
+	}
+	r.before, r.after = l.survey(words[p.From:p.First]), l.survey(words[p.End:p.To])
+	for _, phrase := range r.window.Phrases(p.From) {
+		if int(phrase.Last) >= p.To {
+			break
+		}
+		switch c, first := l.class(phrase.Term), int(phrase.First); {
+		case c.key == 0:
+		case int(phrase.Last) < p.First:
+			r.before.concepts = r.before.concepts.with(c.concepts)
+		case first >= p.End:
+			r.after.concepts = r.after.concepts.with(c.concepts)
+		default:
+			r.classes[max(0, first-p.First)].join(c)
+		}
+	}
+	r.own, r.opening = sumUp(classes, gaps)
+}
+
+// sumUp joins classes, and by themselves those that begin a clause, as an order does.
+func sumUp(classes []class, gaps []matcher.Gap) (own, opening class) {
+	const clauseGaps = matcher.GapStop | matcher.GapComma | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapBracket
+	var concepts conceptSet
+	var roles uint32
+	for i, gap := range gaps[:len(classes)] {
+		c := &classes[i]
+		concepts, roles = conceptSet{concepts.a | c.concepts.a, concepts.b | c.concepts.b, concepts.c | c.concepts.c}, roles|c.roles
+		if i == 0 || gap&(clauseGaps|matcher.GapNewline) != 0 && (gap&clauseGaps != 0 || isBoundary(gap)) {
+			opening.join(c)
+		}
+	}
+	return class{concepts: concepts, roles: roles}, opening
+}
+
+// notWords are the gaps after which blankOut may have something to do.
+const notWords = matcher.GapNumeric | matcher.GapLabel | matcher.GapComment | matcher.GapAt | matcher.GapSlash
+
+// blankOut makes the numbers, the fields and the addresses of a passage all alike.
+func (r *Reader) blankOut(words []matcher.Word) {
 	const (
 		traits  = matcher.GapCapital | matcher.GapShouted | matcher.GapNumeric | matcher.GapLabel
 		scheme  = matcher.GapColon | matcher.GapSlash
@@ -134,11 +191,12 @@ func (r *Reader) describe(p Passage) {
 		address = 2
 		field   = 3
 	)
-	host := false
-	for i, w := range words[p.First:p.End] {
-		gap := r.gaps[i]
-		r.classes[i], r.hashes[i] = *l.class(w.Term), w.Hash
-		if gap&matcher.GapNumeric != 0 && w.Term == 0 {
+	l, host := r.lexicon, false
+	for i, gap := range r.gaps[:len(words)] {
+		if gap&notWords == 0 && !host {
+			continue
+		}
+		if gap&matcher.GapNumeric != 0 && words[i].Term == 0 {
 			r.hashes[i] = number
 		}
 		// The name of a field, as in "read: true", gives no order.
@@ -160,37 +218,18 @@ func (r *Reader) describe(p Passage) {
 			}
 		}
 	}
-	r.before, r.after = l.survey(words[p.From:p.First]), l.survey(words[p.End:p.To])
-	for _, phrase := range r.window.Phrases(p.From) {
-		if int(phrase.Last) >= p.To {
-			break
-		}
-		switch c, first := l.class(phrase.Term), int(phrase.First); {
-		case c.key == 0:
-		case int(phrase.Last) < p.First:
-			r.before.concepts = r.before.concepts.with(c.concepts)
-		case first >= p.End:
-			r.after.concepts = r.after.concepts.with(c.concepts)
-		default:
-			r.classes[max(0, first-p.First)].join(c)
-		}
-	}
-	r.own = class{}
-	for i := range r.classes {
-		r.own.join(&r.classes[i])
-	}
 }
 
 func (l *Lexicon) survey(words []matcher.Word) surroundings {
-	var concepts conceptSet
+	var a, b, c, bare uint64
 	var seen topic
-	classOf, classes, bare := l.classOf, l.classes, uint64(0)
+	classOf, classes := l.classOf, l.classes
 	for _, w := range words {
-		n := classOf[w.Term]
-		concepts = concepts.with(classes[n].concepts)
-		isBare := (uint64(n) - 1) >> 63
-		seen[w.Hash>>6&1] |= isBare << (w.Hash & 63)
-		bare += isBare
+		n := uint64(classOf[w.Term])
+		concepts := &classes[n].concepts
+		a, b, c, n = a|concepts.a, b|concepts.b, c|concepts.c, (n-1)>>63
+		seen[w.Hash>>6&1] |= n << (w.Hash & 63)
+		bare += n
 	}
-	return surroundings{concepts, seen, len(words) - int(bare)}
+	return surroundings{conceptSet{a, b, c}, seen, len(words) - int(bare)}
 }
