@@ -91,7 +91,10 @@ func (s *Scanner) Cut() {
 // Finish shows the visitor the rest of the text, and readies the scanner for
 // another.
 func (s *Scanner) Finish() {
-	s.showRest()
+	// Most frames have ids, which are a short text of their own.
+	if s.sieve == nil || len(s.window.text.Bytes) > 0 || !s.sieve.sieve.Passes(s.pending) {
+		s.showRest()
+	}
 	s.window.text.Reset()
 	s.pending, s.resume = s.pending[:0], 0
 }

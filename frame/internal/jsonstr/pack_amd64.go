@@ -4,8 +4,9 @@ package jsonstr
 
 // packOrders[m] lists, lowest byte first, the positions from 0 to 7 whose bit is
 // set in m: the shuffle that keeps the bytes that m names. It is written out
-// so that it costs nothing at start-up; TestPackOrders derives it again.
-var packOrders = [256]uint64{
+// so that it costs nothing at start-up; TestPackOrders derives it again. The
+// spare entry is read with the last.
+var packOrders = [256 + 1]uint64{
 	0x0000000000000000, 0x0000000000000000, 0x0000000000000001, 0x0000000000000100,
 	0x0000000000000002, 0x0000000000000200, 0x0000000000000201, 0x0000000000020100,
 	0x0000000000000003, 0x0000000000000300, 0x0000000000000301, 0x0000000000030100,

@@ -5,7 +5,7 @@ package jsonstr
 import "testing"
 
 func TestPackOrders(t *testing.T) {
-	for mask, got := range packOrders {
+	for mask, got := range packOrders[:256] {
 		var want uint64
 		for i := 7; i >= 0; i-- {
 			if mask>>i&1 != 0 {

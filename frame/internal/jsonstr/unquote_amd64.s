@@ -26,27 +26,26 @@ GLOBL maskByte<>(SB), RODATA|NOPTR, $32
 DATA maskBit<>+0(SB)/8, $0x8040201008040201
 GLOBL maskBit<>(SB), RODATA|NOPTR, $8
 
-// A quote, a backslash, the last control character, a nibble's mask.
-DATA splats<>+0(SB)/8, $0x5c5c5c5c22222222
-DATA splats<>+8(SB)/8, $0x0f0f0f0f1f1f1f1f
+// Flipping the first leaves quotes and control characters at the second or below,
+// as signed bytes. Then come a backslash and a nibble's mask.
+DATA splats<>+0(SB)/8, $0xa0a0a0a082828282
+DATA splats<>+8(SB)/8, $0x0f0f0f0f5c5c5c5c
 GLOBL splats<>(SB), RODATA|NOPTR, $16
 
-// PACK stores at DI those of the low 8 bytes of x that the low 8 bits of AX name,
-// then advances DI and AX.
-#define PACK(x) \
-	MOVBLZX AX, DX          \
-	VMOVQ   (R12)(DX*8), X3 \
-	VPSHUFB X3, x, X3       \
-	VMOVQ   X3, (DI)        \
-	POPCNTL DX, DX          \
-	ADDQ    DX, DI          \
-	SHRL    $8, AX
+// PACK stores at DI those of the low 8 bytes of x that the bits of keep name, and
+// advances DI.
+#define PACK(x, keep) \
+	MOVBLZX keep, DX           \
+	VPSHUFB (R12)(DX*8), x, X3 \
+	VMOVQ   X3, (DI)           \
+	POPCNTL DX, DX             \
+	ADDQ    DX, DI
 
 // func copyBlocks(dst, src []byte) (written, read int)
 //
-// Real results have an escape every 20 bytes, so a branch for each would be
-// mispredicted more than once a block. Instead a block with any is translated
-// whole and its escaping backslashes are squeezed out.
+// Real results have an escape every 20 bytes, so even a branch for each block would
+// often be mispredicted. Instead every block is translated whole, and its escaping
+// backslashes are squeezed out.
 //
 // Invariant: R8 is 1 if the previous block ended in a backslash that escapes
 // the first byte of this one. That backslash has been read and not written.
@@ -66,92 +65,88 @@ TEXT ·copyBlocks(SB), NOSPLIT, $0-64
 
 	LEAQ           ·packOrders(SB), R12
 	VPBROADCASTD   splats<>+0(SB), Y6
-	VPBROADCASTD   splats<>+4(SB), Y7
-	VPBROADCASTD   splats<>+8(SB), Y8
+	VPBROADCASTD   splats<>+4(SB), Y8
+	VPBROADCASTD   splats<>+8(SB), Y7
 	VPBROADCASTD   splats<>+12(SB), Y9
 	VBROADCASTI128 slotBias<>(SB), Y10
 	VBROADCASTI128 slotLetter<>(SB), Y11
 	VBROADCASTI128 slotValue<>(SB), Y12
-	VMOVDQU        maskByte<>(SB), Y13
-	VPBROADCASTQ   maskBit<>(SB), Y14
+	VMOVDQU        (SI), Y0
+	VPCMPEQB       Y0, Y7, Y1
+	VPMOVMSKB      Y1, AX
 
-block:
-	VMOVDQU   (SI), Y0
-	VPCMPEQB  Y0, Y7, Y1
-	VPMOVMSKB Y1, AX       // backslashes
-	VPMINUB   Y0, Y8, Y2
-	VPCMPEQB  Y0, Y2, Y2
-	VPCMPEQB  Y0, Y6, Y3
-	VPOR      Y2, Y3, Y2
-	VPMOVMSKB Y2, R14      // quotes and control characters
-	LEAQ      (AX)(R8*1), DX
-	ORQ       R14, DX
-	JNZ       escapes
-	VMOVDQU   Y0, (DI)
-	ADDQ      $32, DI
-	ADDQ      $32, SI
-	CMPQ      SI, R9
-	JLS       block
-	JMP       leave
-
-escapes:
 	// In a run of backslashes every other one escapes. Subtracting the run from
 	// alternating bits carries its parity to its end (as simdjson does).
-	ANDNL AX, R8, DX
-	LEAL  (DX)(DX*1), CX
-	ORL   $0xaaaaaaaa, CX
-	SUBL  DX, CX
-	XORL  $0xaaaaaaaa, CX
-	MOVL  AX, BX
-	ORL   R8, BX
-	XORL  CX, BX           // BX: escaped bytes
-	ANDL  CX, AX           // AX: escaping backslashes
-	MOVL  AX, R13
-	NOTL  AX
+runs:
+	ANDNL        AX, R8, DX
+	LEAL         (DX)(DX*1), CX
+	ORL          $0xaaaaaaaa, CX
+	SUBL         DX, CX
+	XORL         $0xaaaaaaaa, CX
+	MOVL         AX, BX
+	ORL          R8, BX
+	XORL         CX, BX
+	ANDL         CX, AX
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Y4
+	VPSHUFB      maskByte<>(SB), Y4, Y4
+	VPBROADCASTQ maskBit<>(SB), Y1
+	VPAND        Y1, Y4, Y4
+	VPCMPEQB     Y1, Y4, Y4
 
+	// AX has the escaping backslashes, and BX and Y4 the escaped bytes.
+translate:
 	VPSRLW    $4, Y0, Y1
 	VPAND     Y9, Y1, Y1
 	VPSHUFB   Y1, Y10, Y1
-	VPADDB    Y0, Y1, Y1
-	VPAND     Y9, Y1, Y1   // each byte's slot
+	VPADDB    Y0, Y1, Y1     // each byte's slot
 	VPSHUFB   Y1, Y11, Y2
-	VPCMPEQB  Y0, Y2, Y2
-	VPMOVMSKB Y2, DX
-	ANDNL     BX, DX, R10  // escaped, but not a letter of a two-byte escape
-	ANDNL     R14, BX, DX  // a bare quote or control character
-	ORL       DX, R10      // R10: where to stop
+	VPCMPEQB  Y0, Y2, Y2     // letters of two-byte escapes
+	VPXOR     Y0, Y6, Y3
+	VPCMPGTB  Y8, Y3, Y3     // bytes that may stand bare
+	VPBLENDVB Y4, Y2, Y3, Y2
+	VPMOVMSKB Y2, R10
+	VPSHUFB   Y1, Y12, Y1
+	VPBLENDVB Y4, Y1, Y0, Y0
 
-	VMOVD        BX, X2
-	VPBROADCASTD X2, Y2
-	VPSHUFB      Y13, Y2, Y2
-	VPAND        Y14, Y2, Y2
-	VPCMPEQB     Y14, Y2, Y2
-	VPSHUFB      Y1, Y12, Y1
-	VPBLENDVB    Y2, Y1, Y0, Y0
-
+	MOVL         AX, R8
+	NOTL         AX
 	MOVQ         DI, R11
 	VEXTRACTI128 $1, Y0, X1
-	PACK(X0)
+	PACK(X0, AL)
 	VPSRLDQ      $8, X0, X0
-	PACK(X0)
-	PACK(X1)
+	PACK(X0, AH)
+	SHRL         $16, AX
+	PACK(X1, AL)
 	VPSRLDQ      $8, X1, X1
-	PACK(X1)
+	PACK(X1, AH)
 
-	TESTL R10, R10
-	JNZ   stop
-	MOVL  R13, R8
-	SHRL  $31, R8
-	ADDQ  $32, SI
-	CMPQ  SI, R9
-	JLS   block
-	JMP   leave
+	INCL R10                 // its lowest bit is now where to stop
+	JNZ  stop
+	SHRL $31, R8
+	ADDQ $32, SI
+	CMPQ SI, R9
+	JHI  leave
+
+	// Unless two backslashes meet, each escapes the byte after it.
+	VMOVDQU   (SI), Y0
+	VPCMPEQB  Y0, Y7, Y1
+	VPCMPEQB  -1(SI), Y7, Y4
+	VPMOVMSKB Y1, AX
+	VPMOVMSKB Y4, BX
+	LEAL      (R8)(AX*2), CX
+	XORL      BX, CX
+	MOVL      AX, DX
+	ANDL      BX, DX
+	ORL       CX, DX
+	JZ        translate
+	JMP       runs
 
 stop:
 	// Keep what came before the stop, and back up if it is an escaped byte.
 	TZCNTL  R10, CX
 	ADDQ    CX, SI
-	BZHIL   CX, R13, DX
+	BZHIL   CX, R8, DX
 	POPCNTL DX, DX
 	LEAQ    (R11)(CX*1), DI
 	SUBQ    DX, DI

@@ -129,7 +129,7 @@ func identify(name []byte) (k key, exact bool) {
 // A keySet has one bit for each key.
 type keySet uint32
 
-func (s keySet) has(k key) bool { return s>>k&1 != 0 }
+func (s keySet) has(k key) bool { return s>>(k&31)&1 != 0 }
 
 // A line's text is broken where its body begins and at the first label after
 // that. Ids differ from call to call, and must not change how a body is scored.

@@ -70,11 +70,14 @@ func (w *Walker) Read(start int64) (end int64, ok bool) {
 func (w *Walker) Walk(visitor Visitor) {
 	o := &w.top
 	w.visitor = visitor
-	w.Summary = Summary{
-		Ambiguous: o.reserved || o.seen.has(keyAnnotation),
-		Fallback:  Edit{Op: AddContent},
-		ID:        o.first(keyID, keyCallID),
-		Tool:      o.first(keyTool, keyName),
+	w.Summary = Summary{}
+	w.Ambiguous, w.Fallback.Op = o.reserved || o.seen.has(keyAnnotation), AddContent
+	w.ID, w.Tool = o.first(keyID, keyCallID), o.first(keyTool, keyName)
+	// The usual frame has nothing else to look at.
+	if o.seen&^labels == 1<<keyContent && o.ambiguous == 0 && o.values[keyContent].Kind == '"' {
+		w.Known = true
+		visitor.Wrap(Edit{o.values[keyContent], WrapString})
+		return
 	}
 	if !o.ambiguous.has(keyType) {
 		w.Type = o.get(keyType)

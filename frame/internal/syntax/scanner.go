@@ -261,6 +261,9 @@ func (s *Scanner) NextKey(it *Items) bool {
 	if s.Offset() != it.Value.End {
 		s.MoveTo(it.Value.End)
 	}
+	if it.kind == '{' && s.plainKey(it) {
+		return true
+	}
 	c, ok := s.item(it.kind, it.count, 1, &it.Key)
 	if !ok {
 		it.End = s.Offset()

@@ -91,30 +91,82 @@ func (t *text) flush(inString bool) {
 	t.n = 0
 }
 
-// quoted reads a string. If it is a member's name, key receives it.
-func (s *Scanner) quoted(depth int, key *Key) bool {
-	// Most strings are names and ids of under 16 plain bytes. They are moved as
-	// one block, with none of the calls below.
-	const block = 16
-	if len(s.buf)-s.i <= block || s.n > bufferSize-headroom || s.locator != nil {
-		return s.anyQuoted(depth, key)
-	}
-	p := (*[block]byte)(s.buf[s.i+1:])
+// Most strings are names and ids of under block plain bytes. They are moved whole.
+const block = 16
+
+// short adds to the text the string whose inside p starts with, if it is such a
+// one, and returns its length. Otherwise that is negative.
+func (s *Scanner) short(p *[block]byte) int {
 	length := jsonstr.Plain((*[8]byte)(p[:]))
 	if length == 8 {
 		length += jsonstr.Plain((*[8]byte)(p[8:]))
 	}
-	if length == block || p[length] != '"' {
-		return s.anyQuoted(depth, key)
+	n := s.n
+	if length >= block || p[length] != '"' || uint(n) > bufferSize-headroom || s.locator != nil {
+		return -1
 	}
 	if s.started {
-		s.n += copy(s.decoded[s.n:s.n+len(Separator)], Separator)
+		s.decoded[n], s.decoded[n+1] = Separator[0], Separator[1]
+		n += len(Separator)
 	}
-	*(*[block]byte)(s.decoded[s.n:]) = *p
-	s.started, s.n, s.i = true, s.n+length, s.i+length+len(`""`)
-	if key != nil {
+	moved := *p
+	*(*[block]byte)(s.decoded[n : n+block]) = moved
+	s.started, s.n = true, n+length
+	return length
+}
+
+// quoted reads a string. If it is a member's name, key receives it.
+func (s *Scanner) quoted(depth int, key *Key) bool {
+	if len(s.buf)-s.i <= block {
+		return s.anyQuoted(depth, key)
+	}
+	p := (*[block]byte)(s.buf[s.i+1:])
+	length := s.short(p)
+	if length < 0 {
+		return s.anyQuoted(depth, key)
+	}
+	if s.i += length + len(`""`); key != nil {
 		key.length, *(*[block]byte)(key.bytes[:]) = length, *p
 	}
+	return true
+}
+
+// plainKey is [Scanner.NextKey] for the usual member: a short name, and at most a
+// space after the comma and the colon. For any other it does nothing.
+func (s *Scanner) plainKey(it *Items) bool {
+	if len(s.buf)-s.i < 2*block {
+		return false
+	}
+	p, i := (*[2 * block]byte)(s.buf[s.i:]), 0
+	if it.count > 0 {
+		if p[0] != ',' {
+			return false
+		}
+		if i = 1; p[1] == ' ' {
+			i = 2
+		}
+	}
+	if p[i] != '"' {
+		return false
+	}
+	name, n, started := (*[block]byte)(p[i+1:]), s.n, s.started
+	length := s.short(name)
+	if length < 0 {
+		return false
+	}
+	colon := p[(i+length+len(`""`))%len(p)]
+	if i += length + len(`"":`); p[i%len(p)] == ' ' {
+		i++
+	}
+	c := p[i%len(p)]
+	if colon != ':' || c <= ' ' {
+		s.n, s.started = n, started
+		return false
+	}
+	moved := *name
+	it.Key.length, *(*[block]byte)(it.Key.bytes[:]) = length, moved
+	s.i += i
+	it.Value.Start, it.Value.Kind, it.count = s.Offset(), c, it.count+1
 	return true
 }
 

@@ -65,7 +65,7 @@ func (t *Text) Append(raw []byte, last bool) int {
 	if !last {
 		limit = max(0, limit-Lookahead)
 	}
-	t.masks = special.Mark(t.masks, raw[:limit])
+	t.masks = Special.Mark(t.masks, raw[:limit])
 	// Nothing folds to more than twice its size and a space. The rest lets the
 	// vector loops read whole blocks.
 	t.Bytes = slices.Grow(t.Bytes, 2*len(raw)+8+runRoom)

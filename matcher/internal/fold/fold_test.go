@@ -17,7 +17,7 @@ func plainly(raw []byte) *Text {
 		case raw[i] >= utf8.RuneSelf && size == 1:
 			r = rune(raw[i])
 		case raw[i] >= utf8.RuneSelf:
-		case !special.Has(raw[i]), oneOf(inWords)(raw[i]) && i > 0 && neighbours[0][raw[i-1]]&2 == 0:
+		case !Special.Has(raw[i]), oneOf(inWords)(raw[i]) && i > 0 && neighbours[0][raw[i-1]]&2 == 0:
 			size = 0
 		default:
 			r, size, how = decode(raw[i:min(len(raw), i+Lookahead)], t.last())

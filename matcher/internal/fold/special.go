@@ -14,9 +14,9 @@ func oneOf(members string) func(byte) bool {
 // inWords are the special bytes that matter only inside a word.
 const inWords = "*`~!@$"
 
-// special holds the bytes at which something may need rewriting. Everything
+// Special holds the bytes at which something may need rewriting. Everything
 // between them is copied as it is.
-var special = simd.NewWeakSet(func(b byte) bool {
+var Special = simd.NewWeakSet(func(b byte) bool {
 	return b < ' ' && b != '\n' && b != '\t' && b != '\r' || b == 0x7f || oneOf(`\&%<`)(b)
 }, oneOf(inWords))
 

@@ -173,13 +173,18 @@ func (w *worker) line(line frame.Line, data []byte, repaired bool) {
 			return
 		}
 	}
-	f, err := w.parser.Parse(line, w.reading)
-	if err == nil && f.IsJSON() {
-		w.items = append(w.items, item{kind: resultItem, line: line, frame: f, repaired: repaired})
-		_, _, leaked := f.LiveMarker()
+	// Building an item elsewhere and copying it would stall.
+	w.items = append(w.items, item{})
+	it := &w.items[len(w.items)-1]
+	var err error
+	if it.frame, err = w.parser.Parse(line, w.reading); err == nil && it.frame.IsJSON() {
+		it.kind, it.line, it.repaired = resultItem, line, repaired
+		_, _, leaked := it.frame.LiveMarker()
 		w.reading.Finish(w, leaked, false)
 		return
 	}
+	f := it.frame
+	w.items = w.items[:len(w.items)-1]
 	w.reading.Discard()
 	switch {
 	case err != nil:

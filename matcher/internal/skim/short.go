@@ -1,0 +1,32 @@
+package skim
+
+import (
+	"math/bits"
+
+	"centinela.example/centinela-pipe/matcher/internal/fold"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// Passes reports whether raw is a short text in which folding would change nothing
+// and a [Block] would find nothing. It reads every byte, but is spared the setting
+// up of both, which is most of their cost for a few words.
+func (s *Sieve) Passes(raw []byte) bool {
+	if len(raw) >= 64 || cap(raw) < 64 {
+		return len(raw) == 0
+	}
+	var short simd.Short
+	if !short.Read(raw, fold.Special) {
+		return false
+	}
+	cues, most, before := &s.set.Watch.Cues, 0, uint64(0)
+	for left := short.Starts; left != 0; left &= left - 1 {
+		stem := simd.Stem(short.Bytes[bits.TrailingZeros64(left)&63:])
+		word, pair := simd.WordCue(stem), simd.PairCue(before, stem)
+		a, b := int(s.weights[simd.Slot(word)]), int(s.weights[simd.Slot(pair)])
+		if (a|b)&simd.Watched != 0 && cues.Term(word)|cues.Term(pair) != 0 {
+			return false
+		}
+		most, before = most+max(0, a&^simd.Watched+b&^simd.Watched+2*simd.MinWeight), stem
+	}
+	return most < s.wake
+}
