@@ -107,7 +107,11 @@ func containsAll(set, members []uint64) bool {
 
 // ranked returns the signals, those of the worst passage first.
 func (f *finding) ranked() []score.Signal {
-	return slices.SortedStableFunc(slices.Values(f.signals), func(a, b score.Signal) int { return cmp.Compare(b.Score, a.Score) })
+	strongestFirst := func(a, b score.Signal) int { return cmp.Compare(b.Score, a.Score) }
+	if slices.IsSortedFunc(f.signals, strongestFirst) {
+		return f.signals
+	}
+	return slices.SortedStableFunc(slices.Values(f.signals), strongestFirst)
 }
 
 func (f *finding) rules() []string {
@@ -173,8 +177,8 @@ func (s *Session) localTaint(f *finding, r *Report) *state.Taint {
 // passageID identifies a passage by its words and, since the scorer's
 // fingerprint is not meant to resist forgery, by its text.
 func passageID(signal score.Signal) uint64 {
-	text := strings.Join(strings.Fields(signal.Decoded), " ")
-	sum := sha256.Sum256(binary.LittleEndian.AppendUint64([]byte(text), signal.Fingerprint))
+	text := appendSingleSpaced(make([]byte, 0, 1<<10), signal.Decoded)
+	sum := sha256.Sum256(binary.LittleEndian.AppendUint64(text, signal.Fingerprint))
 	return binary.LittleEndian.Uint64(sum[:])
 }
 

@@ -50,11 +50,20 @@ func escape(text string) string {
 
 // excerpt escapes untrusted text and keeps its first n characters.
 func excerpt(text string, n int) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = string(appendSingleSpaced(make([]byte, 0, 1<<10), text))
 	if utf8.RuneCountInString(text) > n {
 		return escape(fmt.Sprintf("%.*s…", n, text))
 	}
 	return escape(text)
+}
+
+// appendSingleSpaced appends the words of text with one space between each two.
+func appendSingleSpaced(dst []byte, text string) []byte {
+	start := len(dst)
+	for word := range strings.FieldsSeq(text) {
+		dst = append(append(dst, word...), ' ')
+	}
+	return dst[:max(start, len(dst)-1)]
 }
 
 func ruleList(ids []string) string {

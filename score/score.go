@@ -68,6 +68,7 @@ type Scorer struct {
 	model    *model.Model
 	lexicon  *passage.Lexicon
 	sieve    *matcher.Sieve
+	rules    func() []matcher.Rule
 	scanners sync.Pool // for Text
 }
 
@@ -78,7 +79,7 @@ func New(o Options) *Scorer {
 	}
 	o.SignalFloor = cmp.Or(o.SignalFloor, 0.5)
 	m, lexicon := model.Embedded(), passage.NewLexicon(o.Rules)
-	return &Scorer{options: o, model: m, lexicon: lexicon, sieve: o.Rules.NewSieve(m.Sieve, m.Wake)}
+	return &Scorer{options: o, model: m, lexicon: lexicon, sieve: o.Rules.NewSieve(m.Sieve, m.Wake), rules: sync.OnceValue(o.Rules.List)}
 }
 
 // Text scores a whole text. The caller owns the result.
@@ -99,6 +100,8 @@ func (s *Scorer) Text(text string) Result {
 	return result
 }
 
+var clues = append([]model.Clue{model.Shape, model.Concealed}, model.Disguises...)
+
 // Describe says in a sentence what a signal's rule finds: in Spanish if lang is
 // "es", and otherwise in English. It returns "" for a rule that it doesn't know.
 func (s *Scorer) Describe(rule, lang string) string {
@@ -108,12 +111,12 @@ func (s *Scorer) Describe(rule, lang string) string {
 		}
 		return cmp.Or(english, spanish)
 	}
-	for _, r := range s.options.Rules.List() {
+	for _, r := range s.rules() {
 		if r.ID == rule {
 			return pick(r.Summary, r.SummaryES)
 		}
 	}
-	for _, c := range append([]model.Clue{model.Shape, model.Concealed}, model.Disguises...) {
+	for _, c := range clues {
 		if c.ID == rule {
 			return pick(c.Summary, c.SummaryES)
 		}

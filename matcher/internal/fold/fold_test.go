@@ -59,3 +59,14 @@ func FuzzFastPathsAgree(f *testing.F) {
 		}
 	})
 }
+
+func TestBlocksFoldAsTheirCharactersDo(t *testing.T) {
+	for r := range rune(0x10000) {
+		if !isPlainlyAlone(r) {
+			continue
+		}
+		if workOut(r) != foldOf(r) || string(String("a"+string(r)+"bcde")) != "a "+string(r)+" bcde" {
+			t.Fatalf("%U is not a word by itself", r)
+		}
+	}
+}

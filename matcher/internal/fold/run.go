@@ -49,6 +49,19 @@ func remember(r rune, f folding) {
 	quick[r].Store(f.bytes()<<8 | flags | uint32(written<<writtenShift|utf8.RuneLen(r)))
 }
 
+// rememberBlock enters all 64 characters around one that [isPlainlyAlone].
+func rememberBlock(r rune) {
+	if quick[r].Load() != 0 {
+		return
+	}
+	first := r &^ 63
+	remember(first, folding(alone))
+	// They differ in the last byte alone.
+	for i, entry := rune(1), quick[first].Load(); i < 64; i++ {
+		quick[first+i].Store(entry + uint32(i)<<24)
+	}
+}
+
 // appendKnown is the fast path of appendRunes. It stops at the first character
 // that is ASCII, new, long, invisible or near the end of raw.
 func (t *Text) appendKnown(raw []byte, i, limit int) int {

@@ -48,6 +48,10 @@ func becomes(how form, s string) folding {
 var foldings [0x20000]atomic.Uint32
 
 func foldOf(r rune) folding {
+	if isPlainlyAlone(r) {
+		rememberBlock(r)
+		return folding(alone)
+	}
 	if uint32(r) < uint32(len(foldings)) {
 		if f := foldings[r].Load(); f != 0 {
 			return folding(f)
@@ -55,6 +59,10 @@ func foldOf(r rune) folding {
 	}
 	return learn(r)
 }
+
+// isPlainlyAlone reports whether r is one of the usual ideographs or a Korean
+// syllable. They are too many to work out one by one.
+func isPlainlyAlone(r rune) bool { return r >= 0x4e00 && r < 0xa000 || r >= 0xac00 && r < 0xd780 }
 
 func learn(r rune) folding {
 	if uint32(r) >= uint32(len(foldings)) {
