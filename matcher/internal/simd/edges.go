@@ -10,7 +10,7 @@ const edgeSlack = 64 + 8
 // its end. The result reuses dst.
 func Edges(dst []uint32, masks []uint64, first, end int) []uint32 {
 	if need := (end-first)*64 + edgeSlack; cap(dst) < need {
-		dst = make([]uint32, need+need/2)
+		dst = make([]uint32, need+need/8)
 	}
 	dst = dst[:edges(dst[:cap(dst)], masks[first:end], uint32(first*64))]
 	if len(dst)%2 == 1 {

@@ -82,7 +82,7 @@ func (t *Table) Lookup(dst []Word, skeleton []byte, edges []uint32) []Word {
 		return dst[:0]
 	}
 	if cap(dst) < n {
-		dst = make([]Word, n+n/2)
+		dst = make([]Word, n+n/8)
 	}
 	// The assembly checks no bounds, so check the furthest reads here.
 	_, _ = skeleton[edges[2*n-1]+Padding-1], t.Shifts[Buckets-1]
