@@ -1,6 +1,10 @@
 package jsonstr
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"slices"
+	"unicode/utf8"
+)
 
 // Valid reports whether p is valid UTF-8.
 func Valid(p []byte) bool {
@@ -32,15 +36,35 @@ func Whole(p []byte) int {
 	return len(p)
 }
 
+// alone gives the repair of a byte that starts no longer character, and its length
+// in the top byte.
+var alone = func() (table [256]uint32) {
+	for b := range table {
+		if table[b] = 1<<24 | uint32(b); b >= utf8.RuneSelf {
+			table[b] = binary.LittleEndian.Uint32([]byte("\uFFFD\x03"))
+		}
+	}
+	return table
+}()
+
 // AppendRepaired appends p to dst with U+FFFD for each byte that is not UTF-8.
+// Whether a byte is ASCII makes no branch, as in binary data that cannot be predicted.
 func AppendRepaired(dst, p []byte) []byte {
 	for len(p) > 0 {
-		if p[0] < utf8.RuneSelf {
-			dst, p = append(dst, p[0]), p[1:]
-			continue
+		const piece = 1 << 10
+		d, s, end := len(dst), 0, min(len(p), piece)
+		dst = slices.Grow(dst, 3*end+utf8.UTFMax)
+		for out := dst[:cap(dst)]; s < end; s++ {
+			if s+1 < len(p) && binary.LittleEndian.Uint16(p[s:s+2])&0xc0c0 == 0x80c0 {
+				if _, n := utf8.DecodeRune(p[s:]); n > 1 {
+					d, s = d+copy(out[d:], p[s:s+n]), s+n-1
+					continue
+				}
+			}
+			binary.LittleEndian.PutUint32(out[d:d+4], alone[p[s]])
+			d += int(alone[p[s]] >> 24)
 		}
-		r, n := utf8.DecodeRune(p)
-		dst, p = utf8.AppendRune(dst, r), p[n:]
+		dst, p = dst[:d], p[s:]
 	}
 	return dst
 }
