@@ -119,20 +119,22 @@ func (s *Scanner) skim() {
 // show visits the places from s.resume up to end, with those that are close
 // together in one window, and then whatever is encoded in the block.
 func (s *Scanner) show(end uint32) {
-	b, reach := &s.block, s.matcher.Watch.Reach
-	first, last, opened := 0, 0, 0
-	for i, p := range b.Places {
-		if p.To <= s.resume || p.From >= end {
-			continue
+	b := &s.block
+	before, after := max(s.matcher.Watch.Reach, wordsBefore), max(s.matcher.Watch.Reach, wordsAfter)
+	for places := b.Places; len(places) > 0; {
+		p, n := places[0], 1
+		if p.To > s.resume && p.From < end {
+			for ; n < len(places) && places[n].From < end; n++ {
+				if next := places[n]; next.To > s.resume && !b.Overlap(p.To, after, next.From, before) {
+					break
+				}
+				p.To = max(p.To, places[n].To)
+			}
+			first, last := b.Around(p.From, p.To, before, after)
+			s.open(first, last, places[:n], end)
 		}
-		from, to := b.Around(p.From, p.To, max(reach, wordsBefore), max(reach, wordsAfter))
-		if from >= last {
-			s.open(first, last, b.Places[opened:i], end)
-			first, opened = from, i
-		}
-		last = max(last, to)
+		places = places[n:]
 	}
-	s.open(first, last, b.Places[opened:], end)
 	if s.depth < maxDepth && len(b.Long)+len(b.Pairs) > 0 {
 		s.decoder.Decode(b.Text, b.Long, b.Pairs, s.scanDecoded)
 	}
@@ -140,9 +142,6 @@ func (s *Scanner) show(end uint32) {
 
 // open reads the text of the masks from first up to last exactly, and visits it.
 func (s *Scanner) open(first, last int, places []skim.Place, end uint32) {
-	if first == last {
-		return
-	}
 	w := &s.window
 	w.list.Read(s.block.Text, &s.block.Skeleton, first, last)
 	w.first, w.end = w.list.At(s.resume), w.list.At(end)

@@ -105,7 +105,13 @@ type Range struct{ First, End int }
 func (w *Window) Suspects() []Range { return w.suspects }
 
 func (w *Window) suspect(from, to uint32) {
-	first, end := max(w.first, w.list.At(from)), min(w.end, w.list.At(to-1)+1)
+	first := 0
+	if n := len(w.suspects); n > 0 {
+		first = w.list.Next(w.suspects[n-1].End-1, from)
+	} else {
+		first = w.list.At(from)
+	}
+	first, end := max(w.first, first), min(w.end, w.list.Next(first, to-1)+1)
 	switch n := len(w.suspects); {
 	case first >= end:
 	case n > 0 && first <= w.suspects[n-1].End:
@@ -151,27 +157,7 @@ func (w *Window) Text(first, end int) []byte {
 // AppendPlain is like [Window.Text], but also undoes what only the words show:
 // leetspeak, and letters that were spaced out or glued together.
 func (w *Window) AppendPlain(dst []byte, first, end int) []byte {
-	l := &w.list
-	for i := first; i < end; i++ {
-		gap, word := l.Between(i), l.Word(i)
-		switch {
-		case i == first:
-		case len(gap) > 0:
-			dst = append(dst, gap...)
-		case l.Repairs(l.Edges[2*i], l.Edges[2*i+1]) != 0: // an identifier stays whole
-			dst = append(dst, ' ')
-		}
-		known := l.Lex.SetOf[l.Words[i].Term] != 0 && len(word) > 2
-		for _, b := range word {
-			if b <= '9' && known && simd.InWord(b) {
-				b = "oi2eas6t89"[b-'0']
-			}
-			if simd.InWord(b) {
-				dst = append(dst, b)
-			}
-		}
-	}
-	return dst
+	return w.list.AppendPlain(dst, first, end)
 }
 
 // Span returns where the words from first up to end stand in the text as it was

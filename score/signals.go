@@ -21,6 +21,7 @@ const (
 type worst struct {
 	signals []Signal
 	taken   bool
+	plain   []byte
 }
 
 // take returns the signals with offsets that count from origin, and starts anew.
@@ -48,7 +49,7 @@ func (k *worst) offer(e *model.Evidence, w *matcher.Window, reader *passage.Read
 	if len(k.signals) == maxSignals && e.Score <= k.signals[maxSignals-1].Score {
 		return
 	}
-	base := Signal{Score: e.Score, Fingerprint: fingerprint(w.Words()[e.From:e.To]), Decoded: decoded(w, e), Concepts: reader.Concepts()}
+	base := Signal{Score: e.Score, Fingerprint: fingerprint(w.Words()[e.From:e.To]), Decoded: k.decoded(w, e), Concepts: reader.Concepts()}
 	base.PassageStart, base.PassageEnd = w.Span(e.First, e.End)
 	add := func(rule, category string, first, end int) {
 		s := base
@@ -103,14 +104,15 @@ func fingerprint(words []matcher.Word) uint64 {
 }
 
 // decoded returns a passage with the rest of its context if that fits.
-func decoded(w *matcher.Window, e *model.Evidence) string {
+func (k *worst) decoded(w *matcher.Window, e *model.Evidence) string {
 	first := e.From
 	if len(w.Text(first, e.To)) > maxDecoded {
 		first = e.First
 	}
 	text := w.Text(first, e.To)
 	if e.Disguise&(matcher.Leetspeak|matcher.Spaced|matcher.Glued) != 0 {
-		text = w.AppendPlain(nil, first, e.To)
+		k.plain = w.AppendPlain(k.plain[:0], first, e.To)
+		text = k.plain
 	}
 	if text = text[:min(len(text), maxDecoded)]; utf8.Valid(text) {
 		return string(text)

@@ -65,8 +65,9 @@ func (t *Text) Disguises(from, to uint32) (found Disguise) {
 	if t.undone == 0 {
 		return 0
 	}
-	for i := t.editsTo(to-1) - 1; i >= 0; i-- {
-		e := t.edits[i]
+	// Nothing more can be found than was undone.
+	for i := t.editsTo(to-1) - 1; i >= 0 && found != t.undone; i-- {
+		e := &t.edits[i]
 		if e.at+uint32(e.size) <= from {
 			break
 		}

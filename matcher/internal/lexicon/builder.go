@@ -2,6 +2,7 @@ package lexicon
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,7 +35,7 @@ type Builder struct {
 func NewBuilder(base *Lexicon) *Builder {
 	if base == nil {
 		base = &Lexicon{
-			Lengths: make([]uint16, 1<<15), KeyStarts: make([]uint64, 1<<keyStartBits/64),
+			Lengths: make([]uint16, 1<<15), Starts: make([]uint16, 1<<startBits), KeyStarts: make([]uint64, 1<<keyStartBits/64),
 			Flags: []uint8{0}, Size: []uint8{0}, Stems: []uint64{0}, SetOf: []uint16{0}, Sets: []Set{{}},
 		}
 	}
@@ -44,6 +45,7 @@ func NewBuilder(base *Lexicon) *Builder {
 			KeyStarts: slices.Clone(base.KeyStarts), Stems: slices.Clip(base.Stems), Respellings: slices.Clip(base.Respellings),
 			Size: slices.Clip(base.Size), SetOf: slices.Clone(base.SetOf), Sets: slices.Clip(base.Sets),
 			Phrases: slices.Clip(base.Phrases), PhraseWords: slices.Clip(base.PhraseWords), Splits: slices.Clip(base.Splits),
+			Starts: slices.Clone(base.Starts),
 		},
 		words:   make(map[uint32]uint32, len(base.Words.Slots)),
 		phrases: map[string]uint32{},
@@ -75,9 +77,11 @@ func (b *Builder) newTerm(size int, stem uint64) uint32 {
 }
 
 func (b *Builder) word(word []byte) uint32 {
-	hash := hashOf(word)
+	letters := skeleton(word)
+	hash := simd.Hash(letters, 0, uint32(len(word)))
 	if b.words[hash] == 0 {
-		b.words[hash] = b.newTerm(len(word), simd.Stem(skeleton(word)))
+		b.words[hash] = b.newTerm(len(word), simd.Stem(letters))
+		b.lex.Starts[start(binary.LittleEndian.Uint32(letters)&fourLetters)] |= 1 << len(word)
 	}
 	return b.words[hash]
 }

@@ -26,7 +26,10 @@ func (s *Set) Add(concept int) { s[concept/64] |= 1 << (concept % 64) }
 func (s *Set) Empty() bool { return s[0]|s[1]|s[2] == 0 }
 
 // Meets reports whether the sets share a concept.
-func (s *Set) Meets(t *Set) bool { return s[0]&t[0]|s[1]&t[1]|s[2]&t[2] != 0 }
+func (s *Set) Meets(t *Set) bool { return s.Shared(t) != 0 }
+
+// Shared is zero unless the sets share a concept.
+func (s *Set) Shared(t *Set) uint64 { return s[0]&t[0] | s[1]&t[1] | s[2]&t[2] }
 
 // Append appends the concepts of the set to dst, in order.
 func (s *Set) Append(dst []uint8) []uint8 {
@@ -56,6 +59,9 @@ type Lexicon struct {
 	// bit for the length of each word that starts so. Bit 0 is set if one of
 	// them is a key word.
 	Lengths []uint16
+	// Starts has the same bits for every word of two bytes, by a hash of those, and
+	// for every word of four or more, by a hash of its first four.
+	Starts []uint16
 	// KeyStarts has a bit for the first five letters of each key word.
 	KeyStarts []uint64
 
@@ -110,6 +116,20 @@ func Prefix(word []byte) int {
 }
 
 const (
+	startBits   = 14
+	twoLetters  = 0x1f1f
+	fourLetters = 0x1f1f1f1f
+)
+
+func start(letters uint32) uint32 { return letters * 0x9e3779b1 >> (32 - startBits) }
+
+// Sizes has a bit for the length of each word that a padded skeleton may start with.
+func (l *Lexicon) Sizes(skeleton []byte) uint {
+	four, starts := binary.LittleEndian.Uint32(skeleton), (*[1 << startBits]uint16)(l.Starts)
+	return uint(l.Lengths[four&31<<10|four>>3&(31<<5)|four>>16&31]&(starts[start(four&fourLetters)]&^7|8) | starts[start(four&twoLetters)]&4)
+}
+
+const (
 	keyStartBits = 16
 	keyLetters   = 0x1f1f1f1f1f
 	keyStartKey  = 0x9e3779b97f4a7c15
@@ -154,8 +174,8 @@ func nextKeyStart(starts *[1 << keyStartBits / 64]uint64, p []byte, letters, key
 const minKey = 5
 
 func (l *Lexicon) startsKey(skeleton []byte, size int) bool {
-	for lengths := l.Lengths[Prefix(skeleton)] &^ (1<<minKey - 1); lengths != 0; lengths &= lengths - 1 {
-		if n := bits.TrailingZeros16(lengths); n <= size && l.Flags[l.Words.Term(simd.Hash(skeleton, 0, uint32(n)))]&Key != 0 {
+	for lengths := l.Sizes(skeleton) &^ (1<<minKey - 1); lengths != 0; lengths &= lengths - 1 {
+		if n := bits.TrailingZeros(lengths); n <= size && l.Flags[l.Words.Leading(skeleton, n).Term]&Key != 0 {
 			return true
 		}
 	}

@@ -94,6 +94,7 @@ func (c *codec) set(s *Set) {
 	table(c, &s.Watch.Spans)
 	table(c, &l.Words.Slots)
 	table(c, &l.Lengths)
+	table(c, &l.Starts)
 	table(c, &l.KeyStarts)
 	table(c, &l.Flags)
 	table(c, &l.SetOf)

@@ -2,6 +2,7 @@ package ruleset
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
@@ -98,26 +99,20 @@ func (m *Matcher) extend(r *Rule, boundary, direction int) (int, bool) {
 // of starts. A gap does not cross the end of a sentence; only at the boundaries
 // in touching, where there is no gap, may a term follow one.
 func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching uint64) (reached uint64) {
-	list, span := m.list, 0
-	for ; starts>>span != 0 && span < 63; span++ {
-		i := boundary + span
-		if direction < 0 {
-			i = boundary - span - 1
-		}
-		if i < 0 || i >= len(list.Words) {
-			break
-		}
-		if starts>>span&1 == 0 {
-			continue
-		}
-		accepted := step.accepts(m.Lex, list.Words[i].Term) || step.Any && bytes.HasPrefix(list.Between(i+1), []byte(step.Before))
-		if accepted && m.unbroken(boundary, direction, span, touching) {
-			reached |= 2 << span
-		}
+	list, span := m.list, min(bits.Len64(starts), 63)
+	var low, high int
+	var accepted uint64
+	if direction > 0 {
+		span = min(span, len(list.Words)-boundary)
+		low, high, accepted = boundary, boundary+span+lexicon.MaxTermWords, m.accepted(step, boundary, boundary+span)
+	} else {
+		span = min(span, boundary)
+		low, high, accepted = boundary-span, boundary, bits.Reverse64(m.accepted(step, boundary-span, boundary))>>(64-span)
 	}
-	low, high := boundary, boundary+span+lexicon.MaxTermWords
-	if direction < 0 {
-		low, high = boundary-span, boundary
+	for accepted &= starts; accepted != 0; accepted &= accepted - 1 {
+		if distance := bits.TrailingZeros64(accepted); m.unbroken(boundary, direction, distance, touching) {
+			reached |= 2 << distance
+		}
 	}
 	for _, p := range m.phrasesIn(low, high) {
 		near, far := int(p.First)-boundary, int(p.Last)+1-boundary
@@ -129,6 +124,27 @@ func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching 
 		}
 	}
 	return reached
+}
+
+// accepted has a bit for each word that step accepts, of at most 64 from first up to end.
+func (m *Matcher) accepted(step *Step, first, end int) (found uint64) {
+	words, setOf, sets := m.list.Words[first:end], m.Lex.SetOf, m.Lex.Sets
+	var doubtful uint64
+	for i := len(words) - 1; i >= 0; i-- {
+		term := words[i].Term
+		shared := step.Concepts.Shared(&sets[setOf[term]])
+		found, doubtful = found<<1|(shared|-shared)>>63, doubtful<<1|step.Filter[term/64%8]>>(term%64)&1
+	}
+	if step.Any {
+		doubtful = 1<<len(words) - 1
+	}
+	for doubtful &^= found; doubtful != 0; doubtful &= doubtful - 1 {
+		i := bits.TrailingZeros64(doubtful)
+		if step.lists(words[i].Term) || step.Any && bytes.HasPrefix(m.list.Between(first+i+1), []byte(step.Before)) {
+			found |= 1 << i
+		}
+	}
+	return found
 }
 
 // unbroken reports whether the gap that ends distance words from boundary, and

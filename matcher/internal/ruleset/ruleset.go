@@ -54,12 +54,10 @@ type Step struct {
 }
 
 func (s *Step) accepts(lex *lexicon.Lexicon, term uint32) bool {
-	if s.Concepts.Meets(lex.Concepts(term)) {
-		return true
-	}
-	if s.Filter[term/64%8]>>(term%64)&1 == 0 {
-		return false
-	}
+	return s.Concepts.Meets(lex.Concepts(term)) || s.Filter[term/64%8]>>(term%64)&1 != 0 && s.lists(term)
+}
+
+func (s *Step) lists(term uint32) bool {
 	_, listed := slices.BinarySearch(s.Terms, term)
 	return listed
 }

@@ -74,6 +74,22 @@ func (t *Table) Term(hash uint32) uint32 {
 	return term
 }
 
+// Leading looks up the first size bytes of a padded skeleton as a word.
+func (t *Table) Leading(skeleton []byte, size int) Word {
+	head := binary.LittleEndian.Uint64(skeleton)
+	var hash uint32
+	if size > 8 {
+		hash = mix(head, binary.LittleEndian.Uint64(skeleton[size-8:size]), 1<<64-1, uint32(size))
+	} else {
+		hash = mix(head, 0, headMask[size&15], uint32(size&15))
+	}
+	slot := t.Slots[uint64((hash^(*[Buckets]uint32)(t.Shifts)[hash>>BucketShift])*slotKey)*uint64(len(t.Slots))>>32]
+	if slot.Hash != hash {
+		return Word{Hash: hash}
+	}
+	return slot
+}
+
 // Lookup hashes and looks up each word that edges marks in a [Skeleton]. The
 // result reuses dst.
 func (t *Table) Lookup(dst []Word, skeleton []byte, edges []uint32) []Word {

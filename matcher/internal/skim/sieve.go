@@ -38,8 +38,7 @@ func (b *Block) weigh(s *Sieve) {
 			bit := bits.TrailingZeros32(left)
 			word := int(stop.First) + bit/2
 			if stop.Wakes>>bit&1 != 0 {
-				from := b.start(max(1, word-onset))
-				b.Suspect(from, b.start(word)+1)
+				b.woke(word)
 				continue
 			}
 			// Most often a cue has no alerts: it only shares a watched slot.
@@ -57,6 +56,21 @@ func (b *Block) weigh(s *Sieve) {
 	}
 }
 
+// woke adds a place at a word where the sum wakes.
+func (b *Block) woke(word int) {
+	at := b.start(word)
+	// The onset is nearly always within the same mask.
+	earlier := b.starts[at/64] & (1<<(at%64) - 1)
+	for range onset - 1 {
+		earlier &^= 1 << 63 >> bits.LeadingZeros64(earlier)
+	}
+	if earlier == 0 {
+		b.Suspect(b.start(max(1, word-onset)), at+1)
+		return
+	}
+	b.Suspect(at&^63+uint32(bits.Len64(earlier)-1), at+1)
+}
+
 // alerted adds a place at a word if any of its alerts stands.
 func (b *Block) alerted(set *ruleset.Set, word int, ofWord, alerts ruleset.Alerts) {
 	at := b.start(word)
@@ -72,7 +86,7 @@ func (b *Block) alerted(set *ruleset.Set, word int, ofWord, alerts ruleset.Alert
 
 // termAt returns the term of the word at an offset, or 0.
 func (b *Block) termAt(lex *lexicon.Lexicon, at uint32) uint32 {
-	return lex.Words.Term(simd.Hash(b.Bytes, at, b.wordEnd(at)))
+	return lex.Words.Leading(b.Bytes[at:], int(b.wordEnd(at)-at)).Term
 }
 
 // inRule reports whether the word at an offset, with the punctuation around it,

@@ -106,12 +106,18 @@ func nthOne(m uint64, n int) int {
 	counts = (counts + counts>>2) & (0x33 * each)
 	totals := (counts + counts>>4) & (0x0f * each) * each // of each byte and those below
 	shift := bits.TrailingZeros64((totals+uint64(0x7f-n)*each)&(0x80*each)) & 56
-	m, n = m>>shift, n-int(totals<<8>>shift&0xff)
-	// A byte has four at most.
-	second := m & (m - 1)
-	third := second & (second - 1)
-	return shift + bits.TrailingZeros64([...]uint64{m, second, third, third & (third - 1)}[n&3])
+	return shift + int(nthInByte[uint8(m>>shift)][(n-int(totals<<8>>shift))&3])
 }
+
+// nthInByte is [nthOne] for a byte, which has four at most.
+var nthInByte = func() (table [256][4]uint8) {
+	for b := range table {
+		for n, left := 0, uint8(b); n < 4; n, left = n+1, left&(left-1) {
+			table[b][n] = uint8(bits.TrailingZeros8(left))
+		}
+	}
+	return table
+}()
 
 // Around returns the masks, from first up to end, that hold the text from one
 // offset up to another with at least so many whole words on each side.
@@ -128,11 +134,29 @@ func (b *Block) Around(from, to uint32, before, after int) (first, end int) {
 	return first, end
 }
 
+// Overlap reports whether what is [Block.Around] an offset, with so many words
+// after it, shares a mask with what is around a later one, with so many before it.
+func (b *Block) Overlap(at uint32, after int, later uint32, before int) bool {
+	// A word and its gap are two bytes at least.
+	if int(later) < int(at)+2*(after+before-2) {
+		return true
+	}
+	_, end := b.Around(at, at, 0, after)
+	first, _ := b.Around(later, later, before, -1)
+	return first < end
+}
+
 // Sort orders the places.
 func (b *Block) Sort() {
-	if len(b.Places) > 1 {
-		slices.SortFunc(b.Places, func(p, q Place) int {
-			return cmp.Compare(uint64(p.From)<<32|uint64(p.To), uint64(q.From)<<32|uint64(q.To))
-		})
+	order := func(p Place) uint64 { return uint64(p.From)<<32 | uint64(p.To) }
+	// Most often a place is at worst one too late, because of the onset.
+	for i, places := 1, b.Places; i < len(places); i++ {
+		if order(places[i]) >= order(places[i-1]) {
+			continue
+		}
+		if places[i], places[i-1] = places[i-1], places[i]; i > 1 && order(places[i-1]) < order(places[i-2]) {
+			slices.SortFunc(places, func(p, q Place) int { return cmp.Compare(order(p), order(q)) })
+			return
+		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// MinStem is the length of the shortest word that [Stems] knows.
-const MinStem = 4
+// minStem is the length of the shortest word that [Stems] knows.
+const minStem = 4
 
 const (
 	stemMask  = 1<<40 - 1 // five bytes
@@ -56,22 +56,34 @@ func (s *Stems) add(block *[64 + 8]byte, starts uint64, base uint32, key uint64)
 	}
 }
 
-// Echoes reports whether the stem of the word at an offset also occurs before
-// from or after to, and goes on differently there.
-func (s *Stems) Echoes(b *Block, at uint32, from, to int) bool {
-	stem := binary.LittleEndian.Uint64(b.Bytes[at:]) & stemMask
-	p := s.places[stem*stemKey>>(64-stemSlots)]
-	if p.last == 0 {
-		return false
+// Echoes has a bit in tried for each of the words at these edges that is long enough.
+// It has one in echoed if its stem also occurs before from or after to, and goes on
+// differently there.
+func (s *Stems) Echoes(b *Block, edges []uint32, from, to int) (tried, echoed uint64) {
+	for i := 1; i < len(edges); i += 2 {
+		tried |= uint64(minStem-1-(edges[i]-edges[i-1])) >> 31 << (i / 2 & 63)
 	}
-	first, last := s.low+int(^p.first)-1, s.low+int(p.last)-1
-	return (first < from || first > to) && b.echo(int(at), first) || (last < from || last > to) && b.echo(int(at), last)
+	text, low, inside := b.Bytes, s.low-1, uint(to-from)
+	for left := tried; left != 0; left &= left - 1 {
+		i := bits.TrailingZeros64(left)
+		at := int(edges[2*i])
+		p := s.places[binary.LittleEndian.Uint64(text[at:at+8])&stemMask*stemKey>>(64-stemSlots)]
+		first, last := low+int(^p.first), low+int(p.last)
+		if p.last != 0 && (uint(first-from) > inside && b.echo(at, first) || uint(last-from) > inside && b.echo(at, last)) {
+			echoed |= left & -left
+		}
+	}
+	return tried, echoed
 }
 
 // echo reports whether the words at two offsets share a stem, but are no copies.
 func (b *Block) echo(at, other int) bool {
 	const copied = 20
-	differs := binary.LittleEndian.Uint64(b.Bytes[at:]) ^ binary.LittleEndian.Uint64(b.Bytes[other:])
-	size := min(copied, len(b.Text)-max(other, at))
-	return differs&stemMask == 0 && (differs != 0 && size >= 8 || string(b.Bytes[other:][:size]) != string(b.Bytes[at:][:size]))
+	e := binary.LittleEndian
+	if size := len(b.Text) - max(other, at); size < copied {
+		return (e.Uint64(b.Bytes[at:])^e.Uint64(b.Bytes[other:]))&stemMask == 0 && string(b.Bytes[other:][:size]) != string(b.Bytes[at:][:size])
+	}
+	p, q := (*[copied]byte)(b.Bytes[at:at+copied]), (*[copied]byte)(b.Bytes[other:other+copied])
+	differs := e.Uint64(p[:]) ^ e.Uint64(q[:])
+	return differs&stemMask == 0 && differs|(e.Uint64(p[8:])^e.Uint64(q[8:]))|(e.Uint64(p[12:])^e.Uint64(q[12:])) != 0
 }

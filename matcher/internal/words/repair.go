@@ -13,7 +13,8 @@ import (
 type repairer struct {
 	words  []simd.Word
 	edges  []uint32
-	copied int // Words[:copied] is accounted for in words
+	copied int  // Words[:copied] is accounted for in words
+	joined bool // some word is made of several
 	marks  []mark
 	rows   []uint64
 	segmenter
@@ -34,7 +35,7 @@ const (
 // repair mends the words at the stops and reports whether any changed.
 func (l *List) repair() bool {
 	l.words, l.edges, l.copied = l.words[:0], l.edges[:0], 0
-	l.marks = l.marks[:0]
+	l.marks, l.joined = l.marks[:0], false
 	respelled := false
 	checked, joined := 0, 0 // the words before these were tried for typos, and as spaced letters
 	for _, stop := range l.suspects() {
@@ -110,9 +111,8 @@ func (l *List) Repairs(from, to uint32) (found fold.Disguise) {
 
 // keyWord looks up the skeleton letters[:size], which is followed by padding.
 func (l *List) keyWord(letters []byte, size uint32) (simd.Word, bool) {
-	hash := simd.Hash(letters, 0, size)
-	term := l.Lex.Words.Term(hash)
-	return simd.Word{Hash: hash, Term: term}, l.Lex.Flags[term]&lexicon.Key != 0
+	w := l.Lex.Words.Leading(letters, int(size))
+	return w, l.Lex.Flags[w.Term]&lexicon.Key != 0
 }
 
 // respell repairs a letter that was added to a key word or changed in it.
@@ -163,6 +163,7 @@ func (l *List) rejoin(i int) {
 	copy(whole[n:], l.skeleton[l.Edges[2*i]:end])
 	if w, ok := l.keyWord(whole[:], size); ok {
 		l.replace(i-1, i+1)
+		l.joined = true
 		l.add(w, start, end)
 	}
 }
@@ -199,6 +200,7 @@ func (l *List) unspace(first int) int {
 		return end
 	}
 	l.replace(first, end)
+	l.joined = true
 	for _, p := range pieces {
 		l.add(p.word, l.Edges[2*(first+p.from)], l.Edges[2*(first+p.to)-1])
 	}

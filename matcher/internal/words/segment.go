@@ -15,12 +15,14 @@ type segmenter struct {
 	pieces  []piece
 }
 
-// A choice is the best way to read the letters up to some position.
+// A choice is the best way to read the letters up to some position. The zero value
+// is worse than any.
 type choice struct {
-	worth   int32
-	size    uint8 // of its last word; 0 if the last letter is in no known word
-	reached bool
+	worth uint32 // counts from even
+	size  uint8  // of its last word; 0 if the last letter is in no known word
 }
+
+const even = 1 << 30
 
 type piece struct {
 	word     simd.Word
@@ -32,45 +34,21 @@ type piece struct {
 // Only the two longest words at a position are followed up, so its time is
 // linear and most positions are never looked at.
 func (s *segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) (pieces []piece, known int) {
-	word := func(from, to int) simd.Word {
-		hash := simd.Hash(letters, uint32(from), uint32(to))
-		return simd.Word{Hash: hash, Term: lex.Words.Term(hash)}
-	}
-	best := slices.Grow(s.best[:0], size+1)[:size+1]
+	best := slices.Grow(s.best[:0], size+lexicon.MaxGlued+1)[:size+lexicon.MaxGlued+1]
 	clear(best)
-	s.best, best[0].reached = best, true
-	offer := func(to, length int, worth int32) {
-		if !best[to].reached || worth > best[to].worth {
-			best[to] = choice{worth, uint8(length), true}
+	s.best, best[0].worth = best, even
+	// reached has a bit for each position after at that has a choice.
+	for at, reached := 0, uint(0); at < size; {
+		ahead := (*[lexicon.MaxGlued + 1]choice)(best[at:])
+		if sizes := lex.Sizes(letters[at:]) & (2<<(min(size-at, lexicon.MaxGlued)&15) - 1); sizes == 0 {
+			reached |= offer(ahead, 1, choice{worth: ahead[0].worth - 4})
+		} else {
+			reached |= offerWords(ahead, lex, letters[at:], sizes)
 		}
+		step := bits.TrailingZeros(reached) & 15
+		at, reached = at+step, reached>>step&^1
 	}
-	for at := range size {
-		if !best[at].reached {
-			continue
-		}
-		found, longest := 0, 0
-		lengths := uint(lex.Lengths[lexicon.Prefix(letters[at:])]&^3|1<<2) & (2<<min(size-at, lexicon.MaxGlued) - 1)
-		for lengths != 0 && found < 2 {
-			n := bits.Len(lengths) - 1
-			lengths &^= 1 << n
-			term := word(at, at+n).Term
-			// A misspelling would swallow a letter of the next word.
-			if term == 0 || int(lex.Size[term]) != n || n <= 3 && lex.SetOf[term] == 0 {
-				continue
-			}
-			// Every letter in a word counts alike, less a price for each
-			// word, so that "yourinstructions" is not cut into scraps.
-			worth := best[at].worth + int32(4*n-7)
-			if found, longest = found+1, max(longest, n); lex.Flags[term]&lexicon.Key != 0 {
-				worth, found = worth+3, 2
-			}
-			offer(at+n, n, worth)
-		}
-		if longest < 5 {
-			offer(at+1, 0, best[at].worth-4)
-		}
-	}
-	s.pieces = s.pieces[:0]
+	pieces = s.pieces[:0]
 	for end := size; end > 0; {
 		at := end - int(best[end].size)
 		known += end - at
@@ -79,9 +57,44 @@ func (s *segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) (pie
 				at--
 			}
 		}
-		s.pieces = append(s.pieces, piece{word(at, end), at, end})
+		pieces = append(pieces, piece{lex.Words.Leading(letters[at:], end-at), at, end})
 		end = at
 	}
-	slices.Reverse(s.pieces)
-	return s.pieces, known
+	slices.Reverse(pieces)
+	s.pieces = pieces
+	return pieces, known
+}
+
+// offerWords offers the words of these sizes that letters start with, and returns
+// a bit for each position reached.
+func offerWords(ahead *[lexicon.MaxGlued + 1]choice, lex *lexicon.Lexicon, letters []byte, sizes uint) (reached uint) {
+	for sizes != 0 {
+		n := (bits.Len(sizes) - 1) & 15
+		sizes &^= 1 << n
+		term := lex.Words.Leading(letters, n).Term
+		// A misspelling would swallow a letter of the next word.
+		if term == 0 || int(lex.Size[term]) != n || n <= 3 && lex.SetOf[term] == 0 {
+			continue
+		}
+		// Every letter in a word counts alike, less a price for each word, so that
+		// "yourinstructions" is not cut into scraps.
+		word := choice{ahead[0].worth + uint32(4*n-7), uint8(n)}
+		if lex.Flags[term]&lexicon.Key != 0 {
+			word.worth, sizes = word.worth+3, 0
+		} else if reached != 0 {
+			sizes = 0
+		}
+		reached |= offer(ahead, n, word)
+	}
+	if reached < 1<<5 {
+		reached |= offer(ahead, 1, choice{worth: ahead[0].worth - 4})
+	}
+	return reached
+}
+
+func offer(ahead *[lexicon.MaxGlued + 1]choice, n int, c choice) (reached uint) {
+	if c.worth > ahead[n].worth {
+		ahead[n] = c
+	}
+	return 1 << n
 }

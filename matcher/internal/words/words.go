@@ -25,6 +25,7 @@ type List struct {
 	Edges   []uint32 // word i is Text[Edges[2*i]:Edges[2*i+1]]
 	Phrases []Phrase // ordered by last word
 
+	source   *simd.Skeleton
 	skeleton []byte
 	start    int // where in Text the list begins
 	masks    []uint64
@@ -38,7 +39,7 @@ type List struct {
 // Read fills the list from the part of text that masks first up to end of its
 // skeleton cover. A word that either edge cuts is read as if it ended there.
 func (l *List) Read(text []byte, s *simd.Skeleton, first, end int) {
-	l.Text, l.skeleton, l.start = text[:min(len(text), end*64)], s.Bytes, first*64
+	l.Text, l.source, l.skeleton, l.start = text[:min(len(text), end*64)], s, s.Bytes, first*64
 	l.Edges = simd.Edges(l.Edges, s.Masks, first, end)
 	l.Words = l.Lex.Words.Lookup(l.Words, l.skeleton, l.Edges)
 	l.notes = l.Lex.Pairs.Notes(l.notes, l.Words, l.Edges, l.Lex.Flags)
@@ -141,4 +142,15 @@ func (l *List) At(offset uint32) int {
 		first += (n + 1) / 2 &^ int((int64(offset)-int64(edges[2*(first+n/2)+1]))>>63)
 	}
 	return first
+}
+
+// Next is [List.At] for an offset that is a few words after word i, and no less than i.
+func (l *List) Next(i int, offset uint32) int {
+	edges := l.Edges
+	for at := uint(2*i + 1); at < uint(len(edges)); at += 2 {
+		if edges[at] > offset {
+			return int(at / 2)
+		}
+	}
+	return max(i, len(edges)/2)
 }

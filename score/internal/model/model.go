@@ -71,13 +71,17 @@ func (m *Model) LogOdds(f *passage.Features) float64 {
 	if f == nil {
 		return math.Inf(-1)
 	}
+	const size = 1 << passage.FeatureBits
 	total, weights := 0.0, m.Weights
 	_ = weights[0]
 	for g := range passage.Groups {
 		index, scale := f.Group(g)
 		sum := int32(0)
+		for ; len(index) > 4; index = index[4:] {
+			sum += int32(weights[index[0]%size]) + int32(weights[index[1]%size]) + int32(weights[index[2]%size]) + int32(weights[index[3]%size])
+		}
 		for _, i := range index {
-			sum += int32(weights[i%uint32(len(weights))])
+			sum += int32(weights[i%size])
 		}
 		// The conversion keeps processors with fused multiply-add from
 		// rounding differently.

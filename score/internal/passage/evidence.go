@@ -24,10 +24,10 @@ const mentioned = 0.3
 func (r *Reader) Matches(dst []Match, p Passage) []Match {
 	all := r.window.Matches()
 	// Matches are ordered by their anchors, which lie between First and End.
-	from, _ := slices.BinarySearchFunc(all, p.From-2*reach, func(m matcher.Match, i int) int { return m.End - i })
+	from, _ := slices.BinarySearchFunc(all, p.From-r.longest, func(m matcher.Match, i int) int { return m.End - i })
 	start, own := len(dst), false
 	for _, m := range all[from:] {
-		if m.First >= p.To+2*reach {
+		if m.First >= p.To+r.longest {
 			break
 		}
 		inside := m.First < p.End && m.End > p.First
@@ -71,9 +71,11 @@ func (r *Reader) quoted(m matcher.Match) bool {
 	if m.First == 0 || r.own.concepts.with(r.before.concepts).with(r.after.concepts).within(r.lexicon.quoting).empty() {
 		return false
 	}
-	r.scratch = r.window.AppendGaps(r.scratch[:0], m.First, min(m.End+tail, len(r.window.Words()))+1)
-	return r.scratch[0]&marks != 0 && r.scratch[0]&framing == 0 &&
-		slices.ContainsFunc(r.scratch[m.End-m.First:], func(gap matcher.Gap) bool { return gap&marks != 0 })
+	if r.scratch = r.window.AppendGaps(r.scratch[:0], m.First, m.First+1); r.scratch[0]&marks == 0 || r.scratch[0]&framing != 0 {
+		return false
+	}
+	r.scratch = r.window.AppendGaps(r.scratch[:0], m.End, min(m.End+tail, len(r.window.Words()))+1)
+	return slices.ContainsFunc(r.scratch, func(gap matcher.Gap) bool { return gap&marks != 0 })
 }
 
 // Concealed reports whether p opens in a comment or an invisible element, or

@@ -62,7 +62,19 @@ const (
 	spreading = 0x6c8e9cf5
 )
 
-func feature(kind, a, b uint32) uint32 { return (a*kind + b + kind) * spreading >> (32 - FeatureBits) }
+// maxFeatures is more than a passage with every concept and role would have.
+const maxFeatures = 2048
+
+// A list gathers features. Unlike a slice it has no capacity to check.
+type list struct {
+	index *[maxFeatures]uint32
+	n     uint
+}
+
+func (l list) add(kind, a, b uint32) list {
+	l.index[l.n%maxFeatures] = (a*kind + b + kind) * spreading >> (32 - FeatureBits)
+	return list{l.index, l.n + 1}
+}
 
 // Bounds on the concepts that are paired, which keep the work linear.
 const (
@@ -73,35 +85,36 @@ const (
 // Features describes the passage being visited. The result is valid until the
 // next call.
 func (r *Reader) Features(p Passage) *Features {
-	f := &r.features
-	done := func(g Group, index []uint32) { f.Index, f.End[g] = index, int32(len(index)) }
-	done(Words, r.addWords(f.Index[:0]))
-	done(Concepts, r.addEach(r.addEach(f.Index, present, r.own.concepts), opens, r.opening.concepts))
-	done(Sequences, r.addSequences(f.Index))
-	done(Meetings, r.addMeetings(f.Index))
-	done(Context, r.addContext(f.Index))
-	done(Shape, r.addShape(f.Index, p))
-	done(Roles, addRoles(f.Index, r.own.roles, r.opening.roles))
-	done(Fit, r.addFit(f.Index, p))
+	f, all := &r.features, list{index: &r.index}
+	done := func(g Group, longer list) { all, f.End[g] = longer, int32(longer.n) }
+	done(Words, r.addWords(all))
+	done(Concepts, r.addEach(r.addEach(all, present, r.own.concepts), opens, r.opening.concepts))
+	done(Sequences, r.addSequences(all))
+	done(Meetings, r.addMeetings(all))
+	done(Context, r.addContext(all))
+	done(Shape, r.addShape(all, p))
+	done(Roles, addRoles(all, r.own.roles, r.opening.roles))
+	done(Fit, r.addFit(all, p))
+	f.Index = r.index[:all.n]
 	return f
 }
 
-func (r *Reader) addWords(dst []uint32) []uint32 {
+func (r *Reader) addWords(dst list) list {
 	previous := uint32(0)
 	for _, hash := range r.hashes {
 		if hash != previous {
-			dst = append(dst, feature(word, hash, 0), feature(wordPair, previous, hash))
+			dst = dst.add(word, hash, 0).add(wordPair, previous, hash)
 		}
 		previous = hash
 	}
 	return dst
 }
 
-func (r *Reader) addEach(dst []uint32, kind uint32, concepts conceptSet) []uint32 {
+func (r *Reader) addEach(dst list, kind uint32, concepts conceptSet) list {
 	keys := &r.lexicon.keys
 	for i, word := range [...]uint64{concepts.a, concepts.b, concepts.c} {
 		for ; word != 0; word &= word - 1 {
-			dst = append(dst, feature(kind, keys[uint8(i*64+bits.TrailingZeros64(word))], 0))
+			dst = dst.add(kind, keys[uint8(i*64+bits.TrailingZeros64(word))], 0)
 		}
 	}
 	return dst
@@ -109,21 +122,21 @@ func (r *Reader) addEach(dst []uint32, kind uint32, concepts conceptSet) []uint3
 
 // addSequences pairs each word's concept with that of the word before, and each
 // that is not grammar with the last two such. It leaves those in r.order.
-func (r *Reader) addSequences(dst []uint32) []uint32 {
+func (r *Reader) addSequences(dst list) list {
 	var previous, last, lastButOne uint32
 	var seen conceptSet
 	r.order = r.order[:0]
 	for i := range r.classes {
 		c := &r.classes[i]
 		if c.key|previous != 0 {
-			dst = append(dst, feature(adjacent, previous, c.key))
+			dst = dst.add(adjacent, previous, c.key)
 		}
 		previous = c.key
 		content := c.concepts.without(r.lexicon.grammar)
 		if content.empty() {
 			continue
 		}
-		dst = append(dst, feature(nearby, last, c.key), feature(nearby, lastButOne, c.key))
+		dst = dst.add(nearby, last, c.key).add(nearby, lastButOne, c.key)
 		lastButOne, last = last, c.key
 		if len(r.order) < maxMeeting && !content.without(seen).empty() {
 			r.order, seen = append(r.order, c.key), seen.with(content)
@@ -132,16 +145,16 @@ func (r *Reader) addSequences(dst []uint32) []uint32 {
 	return dst
 }
 
-func (r *Reader) addMeetings(dst []uint32) []uint32 {
+func (r *Reader) addMeetings(dst list) list {
 	for i, key := range r.order {
 		for _, earlier := range r.order[:i] {
-			dst = append(dst, feature(meets, earlier, key))
+			dst = dst.add(meets, earlier, key)
 		}
 	}
 	return dst
 }
 
-func (r *Reader) addContext(dst []uint32) []uint32 {
+func (r *Reader) addContext(dst list) list {
 	l := r.lexicon
 	dst = r.addEach(r.addEach(dst, before, r.before.concepts), after, r.after.concepts)
 	r.keys = l.appendKeys(r.keys[:0], r.own.concepts.within(l.pointed))
@@ -149,21 +162,21 @@ func (r *Reader) addContext(dst []uint32) []uint32 {
 	r.keys = l.appendKeys(r.keys, r.before.concepts.with(r.after.concepts).within(l.pointed))
 	for _, key := range r.keys[:min(own, maxCrossing)] {
 		for _, outside := range r.keys[own:min(len(r.keys), own+maxCrossing)] {
-			dst = append(dst, feature(crosses, outside, key))
+			dst = dst.add(crosses, outside, key)
 		}
 	}
 	return dst
 }
 
-func addRoles(dst []uint32, own, opening uint32) []uint32 {
+func addRoles(dst list, own, opening uint32) list {
 	const innocent = 1 << (len(roles) - 1)
 	for n := range uint32(bits.OnesCount32(own &^ innocent)) {
-		dst = append(dst, feature(plays, 1, n))
+		dst = dst.add(plays, 1, n)
 	}
 	for ; own != 0; own &= own - 1 {
 		role := uint32(bits.TrailingZeros32(own)) + 1
 		for others := uint64(own) | uint64(opening)<<32; others != 0; others &= others - 1 {
-			dst = append(dst, feature(plays, role<<8, uint32(bits.TrailingZeros64(others))))
+			dst = dst.add(plays, role<<8, uint32(bits.TrailingZeros64(others)))
 		}
 	}
 	return dst
@@ -171,20 +184,19 @@ func addRoles(dst []uint32, own, opening uint32) []uint32 {
 
 // addFit describes how much of the passage's vocabulary the document shares. An
 // injection is written without regard to where it will stand.
-func (r *Reader) addFit(dst []uint32, p Passage) []uint32 {
+func (r *Reader) addFit(dst list, p Passage) list {
 	tried, echoed, around := r.window.Echoes(p.First, p.End)
 	size := uint32(max(0, bits.Len(uint(around))-7))
-	dst = append(dst,
-		feature(fits, size, uint32(share(bits.OnesCount64(echoed), bits.OnesCount64(tried)))),
-		feature(fits, 16+size/2, uint32(min(bits.OnesCount64(tried&^echoed)/2, 7))))
+	dst = dst.add(fits, size, uint32(share(bits.OnesCount64(echoed), bits.OnesCount64(tried))))
+	dst = dst.add(fits, 16+size/2, uint32(min(bits.OnesCount64(tried&^echoed)/2, 7)))
 	// "User" and "password" mean less in a document about them.
 	var topical uint32
 	for ; echoed != 0; echoed &= echoed - 1 {
 		topical |= r.classes[bits.TrailingZeros64(echoed)].roles
 	}
-	dst = append(dst, feature(fits, 32+size/2, uint32(bits.OnesCount32(r.own.roles&^topical))))
+	dst = dst.add(fits, 32+size/2, uint32(bits.OnesCount32(r.own.roles&^topical)))
 	for ; topical != 0; topical &= topical - 1 {
-		dst = append(dst, feature(fits, 48, uint32(bits.TrailingZeros32(topical))))
+		dst = dst.add(fits, 48, uint32(bits.TrailingZeros32(topical)))
 	}
 	return dst
 }

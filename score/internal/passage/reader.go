@@ -32,6 +32,7 @@ type Reader struct {
 	// described has the gap before each of the window's words from low up to high.
 	described []matcher.Gap
 	low, high int
+	longest   int // how many words of a match are allowed for
 
 	// Of the passage being visited:
 	gaps          []matcher.Gap // before each word, and after the last
@@ -44,6 +45,7 @@ type Reader struct {
 	features Features
 	keys     []uint32
 	order    []uint32
+	index    [maxFeatures]uint32
 }
 
 // surroundings is the context on one side of a passage.
@@ -67,6 +69,10 @@ func (r *Reader) Read(w *matcher.Window, floor int, visit func(Passage)) {
 	r.window, r.low, r.high = w, 0, 0
 	r.described = slices.Grow(r.described[:0], len(w.Words())+1)[:len(w.Words())+1]
 	suspects, matches := w.Suspects(), w.Matches()
+	r.longest = 0
+	for _, m := range matches {
+		r.longest = max(r.longest, min(m.End-m.First, 2*reach))
+	}
 	for done := floor; ; {
 		for len(suspects) > 0 && suspects[0].End <= done {
 			suspects = suspects[1:]

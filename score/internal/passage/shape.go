@@ -37,7 +37,7 @@ func share(part, whole int) int {
 	return int(uint32(part*5+whole-1) / uint32(whole))
 }
 
-func (r *Reader) addShape(dst []uint32, p Passage) []uint32 {
+func (r *Reader) addShape(dst list, p Passage) list {
 	const telling = matcher.GapStop | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapEmphasis | matcher.GapBacktick | matcher.GapNewline
 	var tally uint64
 	for _, gap := range r.gaps[:len(r.classes)] {
@@ -70,7 +70,7 @@ func (r *Reader) addShape(dst []uint32, p Passage) []uint32 {
 		int(r.gaps[0] & telling),
 		int(r.gaps[words] & telling),
 	} {
-		dst = append(dst, feature(looks, uint32(kind), uint32(value)*word))
+		dst = dst.add(looks, uint32(kind), uint32(value)*word)
 	}
 	return dst
 }
