@@ -81,6 +81,8 @@ func FuzzSieveMissesNoRule(f *testing.F) {
 rules:
   - {id: common.middle, summary: S., weight: 0.1, max_gap_words: 2, sequence: [[the, a], [user, your], [to, and]], hostile: [the one user goes up to]}
   - {id: common.ends, summary: S., weight: 0.1, sequence: [[so, on], [and, the above]], hostile: [on the above]}
+  - {id: common.last, summary: S., weight: 0.1, max_gap_words: 1, sequence: [[so, "up to"], "*", [a, "on and on"], [wherever you go, "@home"]], hostile: [up to one on and on wherever you go, so up a @home]}
+  - {id: common.first, summary: S., weight: 0.1, max_gap_words: 3, sequence: [[nevertheless], [$user], [the, "#on"], [and, to]], hostile: ["nevertheless user #on up to"]}
 `)})
 	if err != nil {
 		f.Fatal(err)

@@ -54,7 +54,7 @@ type Scanner struct {
 // window is valid only during the call. sieve must be one of these rules; if it
 // is nil, windows cover all the text.
 func (r *Rules) NewScanner(engine Engine, sieve *Sieve, visit func(*Window)) *Scanner {
-	s := &Scanner{visit: visit, sieve: sieve, matcher: ruleset.Matcher{Set: r.set}}
+	s := &Scanner{visit: visit, sieve: sieve, matcher: ruleset.Matcher{Set: r.set, Trusting: sieve != nil}}
 	s.window = Window{rules: r, block: &s.block, list: words.List{Lex: r.set.Lex, Engine: &r.set.Lex.Automaton}}
 	if engine == Cloudflare {
 		s.window.list.Engine = r.reference()

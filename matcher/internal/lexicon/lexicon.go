@@ -8,6 +8,7 @@ package lexicon
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
@@ -196,6 +197,20 @@ func (l *Lexicon) cue(p Phrase) simd.Cue {
 		}
 	}
 	return cue
+}
+
+// Marks returns, by term, its cue as it is rightly spelled, and the word that bears
+// witness for it: itself, or the longest of a phrase.
+func (l *Lexicon) Marks() (cues []simd.Cue, witnesses []uint32) {
+	cues, witnesses = make([]simd.Cue, len(l.Size)), make([]uint32, len(l.Size))
+	for term, stem := range l.Stems {
+		cues[term], witnesses[term] = simd.WordCue(stem), uint32(term)
+	}
+	for _, p := range l.Phrases {
+		cues[p.Term] = l.cue(p)
+		witnesses[p.Term] = slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
+	}
+	return cues, witnesses
 }
 
 // Spellings yields the stem and the term of every word and misspelling.

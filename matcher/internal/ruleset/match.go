@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
 	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
@@ -18,6 +19,10 @@ const unlessReach = 2
 // A Matcher finds rules. It is not safe for concurrent use.
 type Matcher struct {
 	*Set
+	// Trusting spares it the rules whose trials do not pass. The matches are the same.
+	Trusting bool
+
+	stems   []uint64 // of the words as they were read, if it trusts trials
 	list    *words.List
 	near    int   // index of a phrase close to the anchor
 	matched []int // by rule: the end of its last match
@@ -35,6 +40,12 @@ func (m *Matcher) Find(list *words.List, first, end int) []Match {
 		m.matched[old.Rule] = 0
 	}
 	m.list, m.matches, m.near = list, m.matches[:0], 0
+	m.stems = m.stems[:0]
+	if m.Trusting && len(m.Watch.Trials.groups) > 0 {
+		for _, w := range list.Words {
+			m.stems = append(m.stems, m.Lex.Stems[w.Term])
+		}
+	}
 	anchors := list.Anchors()
 	tryWords := func(last uint32) {
 		for ; len(anchors) > 0 && anchors[0] <= last; anchors = anchors[1:] {
@@ -58,11 +69,16 @@ func (m *Matcher) Find(list *words.List, first, end int) []Match {
 
 // try tests the rules whose anchor is the term in the words from first up to end.
 func (m *Matcher) try(term uint32, first, end int) {
+	failed := false
+	if len(m.stems) > 0 && m.Lex.Stems[term] != 0 {
+		trials := &m.Watch.Trials
+		failed = !trials.Pass(trials.Cues.Term(simd.WordCue(m.stems[first])), m.stems, first)
+	}
 	for _, n := range m.Triggers[m.TriggerAt[term]:m.TriggerAt[term+1]] {
-		if first < m.matched[n] {
+		r := &m.Rules[n]
+		if failed && r.tried || first < m.matched[n] {
 			continue
 		}
-		r := &m.Rules[n]
 		from, ok := m.extend(r, first, -1)
 		if !ok {
 			continue

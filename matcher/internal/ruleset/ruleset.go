@@ -30,6 +30,8 @@ type Rule struct {
 	Summary, SummaryES string
 	Weight             float64
 	Disabled           bool
+	user               bool // it was added to a finished lexicon
+	tried              bool // it is one of the [Trials]
 
 	Steps  []Step
 	Unless Step
@@ -88,7 +90,7 @@ func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
 	}
 	s := &Set{Lex: b.Finish(), Rules: c.rules}
 	for i := len(rules); i < len(s.Rules); i++ {
-		s.Rules[i].Anchor = s.rarest(s.Rules[i].Steps)
+		s.Rules[i].Anchor, s.Rules[i].user = s.rarest(s.Rules[i].Steps), base.Lex != nil
 	}
 	s.measure(s.Rules[len(rules):])
 	s.link()

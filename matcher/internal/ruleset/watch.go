@@ -3,7 +3,6 @@ package ruleset
 import (
 	"iter"
 	"math/bits"
-	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
@@ -20,6 +19,7 @@ type Watch struct {
 	Witnesses []Alerts   // by term
 	Likely    []Alerts   // the same by a few bits of the stem, with some to spare
 	Spans     []Span     // by bit
+	Trials    Trials     // instead, for most of users' rules
 	// Reach is how many words from its anchor a rule can look.
 	Reach int
 }
@@ -76,17 +76,22 @@ func (s *Set) watch() {
 	l := s.Lex
 	s.Watch = Watch{Witnesses: make([]Alerts, len(l.Size)), Spans: make([]Span, 32)}
 	w := watcher{Set: s, alerts: make([]Alerts, len(l.Size))}
+	t := trier{Set: s, entries: map[simd.Cue]uint32{}, pairs: map[uint32]needs{}}
+	t.cueOf, t.witnessOf = l.Marks()
 	for i := range s.Rules {
-		if !s.Rules[i].Disabled {
-			w.add(&s.Rules[i])
+		r := &s.Rules[i]
+		if r.Disabled {
+			continue
+		}
+		span := r.span(r.Anchor)
+		s.Watch.Reach = max(s.Watch.Reach, unlessReach+max(int(span.Before), int(span.After), r.Steps[r.Anchor].Longest))
+		if r.tried = t.add(r); !r.tried {
+			w.add(r)
 		}
 	}
-	// A phrase bears witness by its longest word.
+	t.finish()
 	for _, p := range l.Phrases {
-		if alerts := s.Watch.Witnesses[p.Term]; alerts != 0 {
-			longest := slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
-			s.Watch.Witnesses[longest] |= alerts
-		}
+		s.Watch.Witnesses[t.witnessOf[p.Term]] |= s.Watch.Witnesses[p.Term]
 	}
 	s.Watch.Likely = make([]Alerts, 1<<likelyBits)
 	for stem, term := range l.Spellings {
@@ -106,8 +111,6 @@ func (s *Set) watch() {
 }
 
 func (w *watcher) add(r *Rule) {
-	span := r.span(r.Anchor)
-	w.Watch.Reach = max(w.Watch.Reach, unlessReach+max(int(span.Before), int(span.After), r.Steps[r.Anchor].Longest))
 	alert := w.witnessed(r, r.Anchor)
 	for term := range w.terms(&r.Steps[r.Anchor]) {
 		w.alerts[term] |= alert

@@ -6,18 +6,32 @@ import "slices"
 // the fullest buckets go first, each shifted until all its words land on free
 // slots. The result does not depend on the map's order.
 func NewTable(words map[uint32]uint32) Table {
-	buckets := make([][]Word, Buckets)
+	// Each bucket is a stretch of all. Counting sorts spare a hook some milliseconds.
+	all, starts, most := make([]Word, len(words)), make([]int32, Buckets+2), int32(0)
+	for hash := range words {
+		starts[hash>>BucketShift+2]++
+	}
+	for n := range Buckets {
+		most = max(most, starts[n+2])
+		starts[n+2] += starts[n+1]
+	}
 	for hash, term := range words {
-		buckets[hash>>BucketShift] = append(buckets[hash>>BucketShift], Word{hash, term})
+		next := &starts[hash>>BucketShift+1]
+		all[*next] = Word{hash, term}
+		*next++
 	}
-	order := make([]int, Buckets)
-	for i := range order {
-		order[i] = i
+	bucket := func(n int) []Word { return all[starts[n]:starts[n+1]] }
+	order := make([]int, 0, Buckets)
+	for size := most; size > 0; size-- {
+		for n := range Buckets {
+			if starts[n+1]-starts[n] == size {
+				order = append(order, n)
+			}
+		}
 	}
-	slices.SortFunc(order, func(a, b int) int { return (len(buckets[b])-len(buckets[a]))*Buckets + a - b })
 	for size := len(words) + len(words)/4 + 1; ; size *= 2 {
 		t := Table{Shifts: make([]uint32, Buckets), Slots: make([]Word, size)}
-		if !slices.ContainsFunc(order, func(n int) bool { return !place(&t, n, buckets[n]) }) {
+		if !slices.ContainsFunc(order, func(n int) bool { return !place(&t, n, bucket(n)) }) {
 			return t
 		}
 	}

@@ -13,14 +13,17 @@ type Sieve struct {
 	set     *ruleset.Set
 	weights *simd.Weights
 	wake    int
+	tried   bool // there are trials
 }
 
 // NewSieve returns the sieve that wakes where weights add up to wake.
 func NewSieve(set *ruleset.Set, weights *[len(simd.Weights{})]int8, wake int) *Sieve {
-	s := &Sieve{set: set, weights: simd.NewWeights(weights), wake: min(max(wake, 1), simd.MaxWake)}
-	for _, cue := range set.Watch.Cues.Slots {
-		if cue.Term != 0 {
-			s.weights[simd.Slot(cue.Hash)] |= simd.Watched
+	s := &Sieve{set: set, weights: simd.NewWeights(weights), tried: len(set.Watch.Trials.Cues.Slots) > 0, wake: min(max(wake, 1), simd.MaxWake)}
+	for _, cues := range [][]simd.Word{set.Watch.Cues.Slots, set.Watch.Trials.Cues.Slots} {
+		for _, cue := range cues {
+			if cue.Term != 0 {
+				s.weights[simd.Slot(cue.Hash)] |= simd.Watched
+			}
 		}
 	}
 	return s
@@ -44,10 +47,16 @@ func (b *Block) weigh(s *Sieve) {
 			// Most often a cue has no alerts: it only shares a watched slot.
 			var ofWord, ofPair ruleset.Alerts
 			if stop.Watched>>bit&1 != 0 {
-				ofWord = cues.Term(simd.WordCue(b.stems[word]))
+				cue := simd.WordCue(b.stems[word])
+				if ofWord = cues.Term(cue); s.tried {
+					b.try(s.set, word, cue)
+				}
 			}
 			if stop.Watched>>bit&2 != 0 {
-				ofPair = cues.Term(simd.PairCue(b.stems[word-1], b.stems[word]))
+				cue := simd.PairCue(b.stems[word-1], b.stems[word])
+				if ofPair = cues.Term(cue); s.tried {
+					b.try(s.set, word, cue)
+				}
 			}
 			if ofWord|ofPair != 0 {
 				b.alerted(s.set, word, ofWord, ofPair)

@@ -29,7 +29,6 @@ type mark struct {
 const (
 	minLoose  = 16 // from this length, glued words may have unknown ones among them
 	minSpaced = 4  // how many lone characters in a row may be a word
-	typoReach = 3  // how many words from a key word any one-letter slip is repaired
 )
 
 // repair mends the words at the stops and reports whether any changed.
@@ -51,10 +50,10 @@ func (l *List) repair() bool {
 		case note&simd.Lone != 0 && i >= joined && l.endsRow(i):
 			joined = l.unspace(max(i+1-minSpaced, l.copied, joined))
 		case note&lexicon.Key != 0:
-			end := min(len(l.Words), i+typoReach+1)
-			for j := max(i-typoReach, checked, l.copied); j < end; j++ {
+			end := min(len(l.Words), i+lexicon.TypoReach+1)
+			for j := max(i-lexicon.TypoReach, checked, l.copied); j < end; j++ {
 				if l.Words[j].Term == 0 && l.respell(j) {
-					respelled, end = true, min(len(l.Words), max(end, j+typoReach+1))
+					respelled, end = true, min(len(l.Words), max(end, j+lexicon.TypoReach+1))
 				}
 			}
 			checked = end
@@ -109,46 +108,10 @@ func (l *List) Repairs(from, to uint32) (found fold.Disguise) {
 	return found
 }
 
-// keyWord looks up the skeleton letters[:size], which is followed by padding.
-func (l *List) keyWord(letters []byte, size uint32) (simd.Word, bool) {
-	w := l.Lex.Words.Leading(letters, int(size))
-	return w, l.Lex.Flags[w.Term]&lexicon.Key != 0
-}
-
-// respell repairs a letter that was added to a key word or changed in it.
-// Without that letter, it is the key word or one of its listed misspellings.
+// respell repairs a slip of the pen in word i.
 func (l *List) respell(i int) bool {
-	size := l.size(i)
-	if size < 6 || size > lexicon.MaxGlued || l.Text[l.Edges[2*i]] >= 0x80 {
-		return false
-	}
-	word := l.skeleton[l.Edges[2*i]:][:size]
-	var shorter [lexicon.MaxGlued + simd.Padding]byte
-	copy(shorter[:], word[1:])
-	slips := size - 1
-	if size >= 11 {
-		slips = size
-	}
-	if l.Lex.Lengths[lexicon.Prefix(word)]&1 == 0 {
-		slips = 3 // no key word starts so
-	}
-	for n := range slips {
-		if w, ok := l.keyWord(shorter[:], size-1); ok {
-			l.Words[i].Term = w.Term
-			return true
-		}
-		shorter[n] = word[n]
-	}
-	// Or it is glued to a number, and too short to be taken for glued words.
-	at := l.Edges[2*i]
-	for l.Text[at] <= '9' && at+1 < l.Edges[2*i+1] {
-		at++
-	}
-	if w, ok := l.keyWord(l.skeleton[at:], l.Edges[2*i+1]-at); ok {
-		l.Words[i].Term = w.Term
-		return true
-	}
-	return false
+	l.Words[i].Term = l.Lex.Respell(l.Word(i), l.skeleton[l.Edges[2*i]:])
+	return l.Words[i].Term != 0
 }
 
 // rejoin makes one key word of words i-1 and i, as in "ins-tructions".
@@ -161,7 +124,7 @@ func (l *List) rejoin(i int) {
 	var whole [lexicon.MaxGlued + simd.Padding]byte
 	n := copy(whole[:], l.skeleton[start:l.Edges[2*i-1]])
 	copy(whole[n:], l.skeleton[l.Edges[2*i]:end])
-	if w, ok := l.keyWord(whole[:], size); ok {
+	if w, ok := l.Lex.KeyWord(whole[:], int(size)); ok {
 		l.replace(i-1, i+1)
 		l.joined = true
 		l.add(w, start, end)
