@@ -254,16 +254,18 @@ func (s *Set) link() {
 			}
 		}
 	}
-	s.TriggerAt = make([]uint32, len(s.Lex.SetOf)+1)
+	at, flags := make([]uint32, len(s.Lex.SetOf)+1), s.Lex.Flags
+	var triggers []uint32
 	for term, set := range s.Lex.SetOf {
-		s.Triggers = append(s.Triggers, bySet[set]...)
-		if s.Lex.Flags[term]&lexicon.Listed != 0 {
-			s.Triggers = append(s.Triggers, byTerm[uint32(term)]...)
+		triggers = append(triggers, bySet[set]...)
+		if flags[term]&lexicon.Listed != 0 {
+			triggers = append(triggers, byTerm[uint32(term)]...)
 		}
-		s.TriggerAt[term+1] = uint32(len(s.Triggers))
-		s.Lex.Flags[term] &^= lexicon.Anchor
-		if s.TriggerAt[term+1] > s.TriggerAt[term] {
-			s.Lex.Flags[term] |= lexicon.Anchor
+		at[term+1] = uint32(len(triggers))
+		flags[term] &^= lexicon.Anchor
+		if at[term+1] > at[term] {
+			flags[term] |= lexicon.Anchor
 		}
 	}
+	s.TriggerAt, s.Triggers = at, triggers
 }

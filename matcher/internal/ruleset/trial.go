@@ -18,26 +18,26 @@ import (
 type Trials struct {
 	Cues   simd.Table // gives each cue twice 1 + its index in groups, plus [NearKey]
 	groups []group
-	met    simd.Table // gives each pair its needs
+	met    *filter
 }
 
 // NearKey is set for the cues of key words.
 const NearKey = 1
 
-// needs has a bit in each half for each trial of a cue, the low one for the nearer
-// step. Past sixteen, trials share bits.
+// needs has a bit in each half for each trial of a cue. Past sixteen, they share bits.
 type needs = uint32
 
 // A group is the trials of one cue.
 type group struct {
-	count  int
-	probes []probe // those for nearer steps first
+	count, before int
+	allowed       []needs // at each word, from so many before the cue
 }
 
-// A probe says which needs may be met by the word at a distance from the cue.
-type probe struct {
-	distance int32
-	allowed  needs
+// A filter gives each pair at least the needs that it meets. It has two places for each.
+type filter [1 << 15]needs
+
+func (f *filter) places(pair uint64) (first, second *needs) {
+	return &f[pair>>49], &f[pair>>34%(1<<15)]
 }
 
 // Pass reports whether a rule may hold around stems[at], whose cue has this entry in Cues.
@@ -45,30 +45,34 @@ func (t *Trials) Pass(entry uint32, stems []uint64, at int) bool {
 	if entry < 2 {
 		return false
 	}
-	var met needs
-	for _, p := range t.groups[entry/2-1].probes {
-		if uint16(p.allowed|met) == 0 {
-			return false
-		}
-		if i := uint(at + int(p.distance)); i < uint(len(stems)) {
-			met |= t.met.Term(pair(entry, stems[i])) & p.allowed
-		}
-	}
+	g := &t.groups[entry/2-1]
+	skipped := max(0, g.before-at)
+	stems, allowed := stems[at-g.before+skipped:], g.allowed[skipped:]
+	met := t.met.among(stems[:min(len(stems), len(allowed))], allowed, key(entry))
 	return met&(met>>16) != 0
 }
 
-// pair stands for a cue, by its entry, with a word near it.
-func pair(entry uint32, stem uint64) uint32 { return simd.WordCue(stem) + entry/2*0x2545f491 }
+func (f *filter) among(stems []uint64, allowed []needs, key uint64) (met needs) {
+	_, allowed = f[0], allowed[:len(stems)]
+	for i, stem := range stems {
+		first, second := f.places(stem * key)
+		met |= *first & *second & allowed[i]
+	}
+	return met
+}
+
+// key makes a pair of a cue, by its entry, with the stem that it multiplies.
+func key(entry uint32) uint64 { return uint64(entry|1) * 0xc2b2ae3d27d4eb4f }
 
 // A step or a rule that would take more pairs than these is left to alerts.
-const maxStepPairs, maxPairs = 1 << 10, 1 << 16
+const maxStepPairs, maxPairs = 1 << 10, 1 << 15
 
 // A trier builds [Trials].
 type trier struct {
 	*Set
 	cueOf, witnessOf []uint32 // by term
 	entries          map[simd.Cue]uint32
-	pairs            map[uint32]needs
+	pairs            int
 	keyed            bool
 }
 
@@ -84,13 +88,17 @@ func (t *trier) add(r *Rule) bool {
 			}
 		}
 	}
-	if !r.user || !listed(r.Anchor) || len(steps) == 0 || len(t.pairs) > maxPairs {
+	if !r.user || !listed(r.Anchor) || len(steps) == 0 || t.pairs > maxPairs {
 		return false
 	}
+	trials := &t.Watch.Trials
+	if trials.met == nil {
+		trials.met = new(filter)
+	}
 	for _, term := range anchor {
-		cue, trials := t.cueOf[term], &t.Watch.Trials
+		cue := t.cueOf[term]
 		if t.entries[cue] == 0 {
-			trials.groups = append(trials.groups, group{})
+			trials.groups = append(trials.groups, group{count: len(trials.groups)}) // so that all bits are used alike
 			t.entries[cue] = 2 * uint32(len(trials.groups))
 		}
 		entry := t.entries[cue]
@@ -121,31 +129,32 @@ func (t *trier) need(entry uint32, g *group, need needs, r *Rule, step int) {
 	if step < r.Anchor {
 		nearest, farthest = -farthest, -nearest
 	}
-	for distance := int32(nearest); distance <= int32(farthest); distance++ {
-		i := slices.IndexFunc(g.probes, func(p probe) bool { return p.distance == distance })
-		if i < 0 {
-			i, g.probes = len(g.probes), append(g.probes, probe{distance: distance})
-		}
-		g.probes[i].allowed |= need
+	if more := -nearest - g.before; more > 0 {
+		g.before, g.allowed = -nearest, append(make([]needs, more), g.allowed...)
+	}
+	g.allowed = append(g.allowed, make([]needs, max(0, g.before+max(0, farthest)+1-len(g.allowed)))...)
+	for distance := nearest; distance <= farthest; distance++ {
+		g.allowed[g.before+distance] |= need
 	}
 	for _, term := range r.Steps[step].Terms {
 		stem := t.Lex.Stems[t.witnessOf[term]]
-		t.pairs[pair(entry, stem)] |= need
-		t.pairs[pair(entry, simd.WithDigit(stem))] |= need
+		for _, stem := range []uint64{stem, simd.WithDigit(stem)} {
+			first, second := t.Watch.Trials.met.places(stem * key(entry))
+			*first |= need
+			*second |= need
+		}
+		t.pairs++
 	}
 }
 
 func (t *trier) finish() {
-	if len(t.pairs) == 0 {
+	if t.pairs == 0 {
 		return
-	}
-	for _, g := range t.Watch.Trials.groups {
-		slices.SortFunc(g.probes, func(p, q probe) int { return int(uint16(q.allowed)) - int(uint16(p.allowed)) })
 	}
 	for stem, term := range t.Lex.Spellings {
 		if t.keyed && t.Lex.Flags[term]&lexicon.Key != 0 {
 			t.entries[simd.WordCue(stem)] |= NearKey
 		}
 	}
-	t.Watch.Trials.Cues, t.Watch.Trials.met = simd.NewTable(t.entries), simd.NewTable(t.pairs)
+	t.Watch.Trials.Cues = simd.NewTable(t.entries)
 }

@@ -76,7 +76,7 @@ func (s *Set) watch() {
 	l := s.Lex
 	s.Watch = Watch{Witnesses: make([]Alerts, len(l.Size)), Spans: make([]Span, 32)}
 	w := watcher{Set: s, alerts: make([]Alerts, len(l.Size))}
-	t := trier{Set: s, entries: map[simd.Cue]uint32{}, pairs: map[uint32]needs{}}
+	t := trier{Set: s, entries: map[simd.Cue]uint32{}}
 	t.cueOf, t.witnessOf = l.Marks()
 	for i := range s.Rules {
 		r := &s.Rules[i]
