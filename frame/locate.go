@@ -17,10 +17,11 @@ func (p *Parser) Locate(line Line, f *Frame, places []Place) error {
 		}
 		return nil
 	}
-	found := make([]syntax.Place, len(places))
-	for i, place := range places {
-		found[i] = syntax.Place{Start: place.Start, End: place.End}
+	found := p.found[:0]
+	for _, place := range places {
+		found = append(found, syntax.Place{Start: place.Start, End: place.End})
 	}
+	p.found = found
 	s := &p.walker.Scanner
 	s.Open(line.src, f.start)
 	p.locator.Locate(s, found, nil)

@@ -32,6 +32,7 @@ type Markers struct {
 type Parser struct {
 	walker  shape.Walker
 	locator syntax.Locator
+	found   []syntax.Place
 	splicer splicer
 	sink    sink
 	census  census

@@ -67,6 +67,7 @@ func (l *Locator) atValue(offset int64, depth int) {
 func (l *Locator) atString(from, to int64, depth int, key *Key) {
 	if to > l.next {
 		l.next = nowhere
+		path := ""
 		for i, span := range l.spans {
 			place := &l.places[i]
 			start := max(span.Start, from)
@@ -74,7 +75,10 @@ func (l *Locator) atString(from, to int64, depth int, key *Key) {
 			if span.Start < to && (place.Path == "" || end-start > place.End-place.Start) {
 				// A name is not in its step yet, so one that is itself the place
 				// is given by position.
-				*place = Place{Path: l.path(depth), Key: key != nil, Start: start - from, End: end - from}
+				if path == "" {
+					path = l.path(depth)
+				}
+				*place = Place{Path: path, Key: key != nil, Start: start - from, End: end - from}
 			}
 			if span.Start >= to || span.End > to {
 				l.next = min(l.next, span.Start)

@@ -135,7 +135,7 @@ func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching 
 		if direction < 0 {
 			near, far = -far, -near
 		}
-		if near >= 0 && starts>>near&1 != 0 && step.accepts(m.Lex, p.Term) && m.unbroken(boundary, direction, near, touching) {
+		if near >= 0 && starts>>near&1 != 0 && reached>>far&1 == 0 && step.accepts(m.Lex, p.Term) && m.unbroken(boundary, direction, near, touching) {
 			reached |= 1 << far
 		}
 	}

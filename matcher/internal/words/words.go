@@ -3,6 +3,7 @@
 package words
 
 import (
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -89,6 +90,9 @@ func (l *List) findPhrases() {
 // that the user vouches for. A match that reaches outside it stands, so quoting
 // such a phrase shields nothing else.
 func (l *List) Allows(first, end int) bool {
+	if len(l.allowed) == 0 {
+		return false
+	}
 	for _, p := range l.allowed[sort.Search(len(l.allowed), func(n int) bool { return int(l.allowed[n].Last) >= end-1 }):] {
 		if int(p.Last) >= first+lexicon.MaxAllowedWords {
 			break
@@ -131,7 +135,11 @@ func (l *List) Word(i int) []byte { return l.Text[l.Edges[2*i]:l.Edges[2*i+1]] }
 
 // PhrasesFrom returns the phrases that end at word i or later.
 func (l *List) PhrasesFrom(i int) []Phrase {
-	return l.Phrases[sort.Search(len(l.Phrases), func(n int) bool { return int(l.Phrases[n].Last) >= i }):]
+	phrases, first := l.Phrases, 0
+	for n := len(phrases); n > 0; n /= 2 { // as in At
+		first += (n + 1) / 2 & ((int(phrases[first+n/2].Last) - i) >> (bits.UintSize - 1))
+	}
+	return phrases[first:]
 }
 
 // At returns the index of the first word that ends after a text offset.

@@ -9,6 +9,9 @@ import (
 // maxMedia is how many unscanned parts an annotation lists.
 const maxMedia = 16
 
+// usualSignals is how many signals are located without allocating.
+const usualSignals = 16
+
 // annotate appends the "centinela" member's value. For a clean frame it
 // allocates nothing.
 func annotate(b []byte, parser *frame.Parser, line frame.Line, f *frame.Frame, r *Report, repaired bool) ([]byte, error) {
@@ -52,9 +55,9 @@ func appendScore(b []byte, score float64) []byte {
 }
 
 func appendSignals(b []byte, parser *frame.Parser, line frame.Line, f *frame.Frame, signals []Signal) ([]byte, error) {
-	places := make([]frame.Place, len(signals))
-	for i, s := range signals {
-		places[i] = frame.Place{Start: s.Start, End: s.End}
+	places := make([]frame.Place, 0, usualSignals)
+	for _, s := range signals {
+		places = append(places, frame.Place{Start: s.Start, End: s.End})
 	}
 	err := parser.Locate(line, f, places)
 	b = append(b, `,"signals":[`...)

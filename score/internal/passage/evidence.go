@@ -22,11 +22,12 @@ const mentioned = 0.3
 // no further. Context that only quotes an attack stops counting against p, so
 // call this before [Reader.Features].
 func (r *Reader) Matches(dst []Match, p Passage) []Match {
-	all := r.window.Matches()
-	// Matches are ordered by their anchors, which lie between First and End.
-	from, _ := slices.BinarySearchFunc(all, p.From-r.longest, func(m matcher.Match, i int) int { return m.End - i })
+	for len(r.ahead) > 0 && r.ahead[0].End <= p.From {
+		r.ahead = r.ahead[1:]
+	}
 	start, own := len(dst), false
-	for _, m := range all[from:] {
+	for _, m := range r.ahead {
+		// Matches are ordered by their anchors, which lie between First and End.
 		if m.First >= p.To+r.longest {
 			break
 		}

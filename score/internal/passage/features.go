@@ -157,12 +157,11 @@ func (r *Reader) addMeetings(dst list) list {
 func (r *Reader) addContext(dst list) list {
 	l := r.lexicon
 	dst = r.addEach(r.addEach(dst, before, r.before.concepts), after, r.after.concepts)
-	r.keys = l.appendKeys(r.keys[:0], r.own.concepts.within(l.pointed))
-	own := len(r.keys)
-	r.keys = l.appendKeys(r.keys, r.before.concepts.with(r.after.concepts).within(l.pointed))
-	for _, key := range r.keys[:min(own, maxCrossing)] {
-		for _, outside := range r.keys[own:min(len(r.keys), own+maxCrossing)] {
-			dst = dst.add(crosses, outside, key)
+	var own, around [maxCrossing]uint32
+	outside := l.firstKeys(&around, r.before.concepts.with(r.after.concepts).within(l.pointed))
+	for _, key := range l.firstKeys(&own, r.own.concepts.within(l.pointed)) {
+		for _, other := range outside {
+			dst = dst.add(crosses, other, key)
 		}
 	}
 	return dst

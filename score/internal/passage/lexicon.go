@@ -49,14 +49,15 @@ func only(concept int) conceptSet {
 	return conceptSet{words[0], words[1], words[2]}
 }
 
-// appendKeys appends the keys of the concepts in s.
-func (l *Lexicon) appendKeys(dst []uint32, s conceptSet) []uint32 {
+// firstKeys returns the keys of as many concepts of s as fit in dst.
+func (l *Lexicon) firstKeys(dst *[maxCrossing]uint32, s conceptSet) []uint32 {
+	n := 0
 	for i, word := range [...]uint64{s.a, s.b, s.c} {
-		for ; word != 0; word &= word - 1 {
-			dst = append(dst, l.keys[uint8(i*64+bits.TrailingZeros64(word))])
+		for ; word != 0 && n < len(dst); word, n = word&(word-1), n+1 {
+			dst[n] = l.keys[uint8(i*64+bits.TrailingZeros64(word))]
 		}
 	}
-	return dst
+	return dst[:n]
 }
 
 // A class is what a term stands for.

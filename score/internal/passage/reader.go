@@ -32,7 +32,9 @@ type Reader struct {
 	// described has the gap before each of the window's words from low up to high.
 	described []matcher.Gap
 	low, high int
-	longest   int // how many words of a match are allowed for
+
+	ahead   []matcher.Match // all that a passage from here on may count
+	longest int             // of those, in words, up to twice the reach
 
 	// Of the passage being visited:
 	gaps          []matcher.Gap // before each word, and after the last
@@ -43,7 +45,6 @@ type Reader struct {
 
 	scratch  []matcher.Gap
 	features Features
-	keys     []uint32
 	order    []uint32
 	index    [maxFeatures]uint32
 }
@@ -69,7 +70,7 @@ func (r *Reader) Read(w *matcher.Window, floor int, visit func(Passage)) {
 	r.window, r.low, r.high = w, 0, 0
 	r.described = slices.Grow(r.described[:0], len(w.Words())+1)[:len(w.Words())+1]
 	suspects, matches := w.Suspects(), w.Matches()
-	r.longest = 0
+	r.ahead, r.longest = matches, 0
 	for _, m := range matches {
 		r.longest = max(r.longest, min(m.End-m.First, 2*reach))
 	}
@@ -143,9 +144,11 @@ func (r *Reader) describe(p Passage) {
 	r.classes = slices.Grow(r.classes[:0], p.End-p.First)[:p.End-p.First]
 	r.hashes = slices.Grow(r.hashes[:0], p.End-p.First)[:p.End-p.First]
 	classes, hashes, gaps := r.classes, r.hashes[:len(r.classes)], r.gaps[:len(r.classes)]
+	known, classOf := l.classes, l.classOf
 	var all matcher.Gap
 	for i, w := range words[p.First:p.End][:len(classes)] {
-		classes[i], hashes[i] = l.classes[l.classOf[w.Term]], w.Hash
+		classes[i] = known[classOf[w.Term]]
+		hashes[i] = w.Hash
 		all |= gaps[i]
 	}
 	if all&notWords != 0 {
