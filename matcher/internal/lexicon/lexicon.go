@@ -60,8 +60,8 @@ type Lexicon struct {
 	// bit for the length of each word that starts so. Bit 0 is set if one of
 	// them is a key word.
 	Lengths []uint16
-	// Starts has the same bits for every word of two bytes, by a hash of those, and
-	// for every word of four or more, by a hash of its first four.
+	// Starts has a bit for the length of every word, by a hash of up to four of its
+	// first letters.
 	Starts []uint16
 	// KeyStarts has a bit for the first five letters of each key word.
 	KeyStarts []uint64
@@ -127,7 +127,9 @@ func start(letters uint32) uint32 { return letters * 0x9e3779b1 >> (32 - startBi
 // Sizes has a bit for the length of each word that a padded skeleton may start with.
 func (l *Lexicon) Sizes(skeleton []byte) uint {
 	four, starts := binary.LittleEndian.Uint32(skeleton), (*[1 << startBits]uint16)(l.Starts)
-	return uint(l.Lengths[four&31<<10|four>>3&(31<<5)|four>>16&31]&(starts[start(four&fourLetters)]&^7|8) | starts[start(four&twoLetters)]&4)
+	prefix := four&31<<10 | four>>3&(31<<5) | four>>16&31 // as [Prefix] gives it
+	const two, three = 1 << 2, 1 << 3
+	return uint(l.Lengths[prefix]&(starts[start(four&fourLetters)]&^(three-1)|three) | starts[start(four&twoLetters)]&two)
 }
 
 const (

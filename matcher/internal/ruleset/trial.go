@@ -16,7 +16,9 @@ import (
 // They know each word by one stem. Key words have more spellings, so if a rule has
 // any, the skimmer looks for misspellings at and around every key word.
 type Trials struct {
-	Cues   simd.Table // gives each cue twice 1 + its index in groups, plus [NearKey]
+	// Cues gives each cue an entry: [NearKey], and above that bit 1 + its index in
+	// groups, or 0 if it has no trials.
+	Cues   simd.Table
 	groups []group
 	met    *filter
 }
@@ -52,6 +54,7 @@ func (t *Trials) Pass(entry uint32, stems []uint64, at int) bool {
 	return met&(met>>16) != 0
 }
 
+// among returns the allowed needs that any of stems meets.
 func (f *filter) among(stems []uint64, allowed []needs, key uint64) (met needs) {
 	_, allowed = f[0], allowed[:len(stems)]
 	for i, stem := range stems {
@@ -121,6 +124,7 @@ func (t *trier) hasKey(term uint32) bool {
 	return t.witnessOf[term] != term || t.Lex.Flags[term]&lexicon.Key != 0
 }
 
+// need lets the terms of a step of r meet a need, at the distances that r allows.
 func (t *trier) need(entry uint32, g *group, need needs, r *Rule, step int) {
 	nearest, farthest := 0, r.Steps[r.Anchor].Longest-1
 	for i := min(r.Anchor+1, step); i <= max(r.Anchor-1, step); i++ {

@@ -110,7 +110,7 @@ func (l *List) Repairs(from, to uint32) (found fold.Disguise) {
 
 // respell repairs a slip of the pen in word i.
 func (l *List) respell(i int) bool {
-	l.Words[i].Term = l.Lex.Respell(l.Word(i), l.skeleton[l.Edges[2*i]:])
+	l.Words[i].Term = l.Lex.Respell(l.Word(i), l.skeleton.Bytes[l.Edges[2*i]:])
 	return l.Words[i].Term != 0
 }
 
@@ -122,8 +122,8 @@ func (l *List) rejoin(i int) {
 		return
 	}
 	var whole [lexicon.MaxGlued + simd.Padding]byte
-	n := copy(whole[:], l.skeleton[start:l.Edges[2*i-1]])
-	copy(whole[n:], l.skeleton[l.Edges[2*i]:end])
+	n := copy(whole[:], l.skeleton.Bytes[start:l.Edges[2*i-1]])
+	copy(whole[n:], l.skeleton.Bytes[l.Edges[2*i]:end])
 	if w, ok := l.Lex.KeyWord(whole[:], int(size)); ok {
 		l.replace(i-1, i+1)
 		l.joined = true
@@ -148,7 +148,7 @@ func (l *List) unspace(first int) int {
 	l.letters = l.letters[:0]
 	for ; end < len(l.Words) && l.size(end) == 1; end++ {
 		at := l.Edges[2*end]
-		l.letters = append(l.letters, l.skeleton[at])
+		l.letters = append(l.letters, l.skeleton.Bytes[at])
 		if l.Text[at] > '9' {
 			letters++
 		}
@@ -177,7 +177,7 @@ func (l *List) unspace(first int) int {
 // known words.
 func (l *List) unglue(i int) {
 	start, size := l.Edges[2*i], int(l.size(i))
-	letters := l.skeleton[start:]
+	letters := l.skeleton.Bytes[start:]
 	if !l.Lex.HoldsKey(letters, size) {
 		return
 	}

@@ -26,8 +26,7 @@ type List struct {
 	Edges   []uint32 // word i is Text[Edges[2*i]:Edges[2*i+1]]
 	Phrases []Phrase // ordered by last word
 
-	source   *simd.Skeleton
-	skeleton []byte
+	skeleton *simd.Skeleton
 	start    int // where in Text the list begins
 	masks    []uint64
 	allowed  []Phrase
@@ -40,9 +39,9 @@ type List struct {
 // Read fills the list from the part of text that masks first up to end of its
 // skeleton cover. A word that either edge cuts is read as if it ended there.
 func (l *List) Read(text []byte, s *simd.Skeleton, first, end int) {
-	l.Text, l.source, l.skeleton, l.start = text[:min(len(text), end*64)], s, s.Bytes, first*64
+	l.Text, l.skeleton, l.start = text[:min(len(text), end*64)], s, first*64
 	l.Edges = simd.Edges(l.Edges, s.Masks, first, end)
-	l.Words = l.Lex.Words.Lookup(l.Words, l.skeleton, l.Edges)
+	l.Words = l.Lex.Words.Lookup(l.Words, s.Bytes, l.Edges)
 	l.notes = l.Lex.Pairs.Notes(l.notes, l.Words, l.Edges, l.Lex.Flags)
 	if l.repair() {
 		l.notes = l.Lex.Pairs.Notes(l.notes, l.Words, l.Edges, l.Lex.Flags)
