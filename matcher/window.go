@@ -105,7 +105,7 @@ type Range struct{ First, End int }
 func (w *Window) Suspects() []Range { return w.suspects }
 
 func (w *Window) suspect(from, to uint32) {
-	first := 0
+	var first int
 	if n := len(w.suspects); n > 0 {
 		first = w.list.Next(w.suspects[n-1].End-1, from)
 	} else {
@@ -184,7 +184,8 @@ func (w *Window) Disguises(first, end int) Disguise {
 	if whole&fold.Tags != 0 {
 		w.text.EachTagged(edges[2*first], edges[2*end-1], func(_, _ uint32) { found |= fold.Tags })
 	}
-	if whole == 0 && !w.block.MayHoldDigit(edges[2*first], edges[2*end-1]) {
+	isDigit := func(b byte) bool { return b-'0' < 10 }
+	if whole == 0 && (!w.block.MayHoldDigit(edges[2*first], edges[2*end-1]) || !slices.ContainsFunc(w.Text(first, end), isDigit)) {
 		return Disguise(found)
 	}
 	for i := first; i < end; i++ {

@@ -113,7 +113,7 @@ func FuzzKernelsAgree(f *testing.F) {
 
 		pairs, flags := NewPairs(), bytes.Repeat([]byte{0, 0xff, 2, 5, 0x44}, 21)
 		for i, w := range words {
-			if w.Hash != Hash(folded, want[2*i], want[2*i+1]) || w.Term != table.Term(w.Hash) {
+			if w.Hash != Hash(folded, want[2*i], want[2*i+1]) || w.Term != table.Term(w.Hash) || w != table.Leading(folded[want[2*i]:], int(want[2*i+1]-want[2*i])) {
 				t.Fatalf("word %d differs when looked up alone", i)
 			}
 			if i > 0 && w.Hash%3 == 0 {
