@@ -112,7 +112,12 @@ func limitMemory(remote bool) {
 	const (
 		streamMemory = 12 << 20
 		remoteMemory = 32 << 20 // the gateway client's queue
+		streamCores  = 2        // as many as it scans on
 	)
+	// The runtime keeps caches and a collector's thread for every core that it may use.
+	if !remote && runtime.GOMAXPROCS(0) > streamCores {
+		runtime.GOMAXPROCS(streamCores)
+	}
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
