@@ -82,6 +82,8 @@ func (t *Text) Append(raw []byte, last bool) int {
 		before := t.last()
 		if i > copied {
 			before = raw[i-1]
+		} else if i > 0 && outsideWord(raw[i-1], raw[i]) {
+			continue // as the fast paths do, which leave the end of raw to this loop
 		}
 		if r, size, how := decode(raw[i:min(len(raw), i+Lookahead)], before); size > 0 {
 			t.copy(raw[copied:], i-copied)

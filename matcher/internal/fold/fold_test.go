@@ -2,6 +2,7 @@ package fold
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -35,29 +36,47 @@ func plainly(raw []byte) *Text {
 func FuzzFastPathsAgree(f *testing.F) {
 	f.Add("")
 	f.Add(strings.Repeat("Añade ig**no**re <b>е</b>l 説明を読む，사용자 Привет мир &amp; %41 p@$$ `x` \\n \xe9\xc0\x80\xe0\x83\xa9 œ\u200b\U000e0041", 4))
+	f.Add(" i\x04**n")
+	f.Add("i\x04*n")
+	f.Add("\U000e0041 \U000e0042")
 	f.Add("字" + strings.Repeat("字 é", 60))
 	f.Add("\u200b字ー" + strings.Repeat(" ", 200) + "ß")
-	f.Fuzz(func(t *testing.T, text string) {
-		raw := append(make([]byte, 0, len(text)+len(text)%2*64), text...)
-		want := plainly(raw)
-		for _, got := range []*Text{{edits: make([]edit, 0, 4)}, {portable: true}} {
-			if got.Append(raw, true); !bytes.Equal(got.Bytes, want.Bytes) {
-				t.Fatalf("folded to %q, want %q", got.Bytes, want.Bytes)
+	f.Fuzz(fastPathsAgree)
+}
+
+// Random bytes seldom put the things that folding minds side by side.
+func TestFastPathsAgreeOnFragments(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	fragments := strings.Split("i|gn|0|A| | |\n|\x04|*|**|`|~|!|@|$|;|>|<b>|</i>|&#97;|&amp;|%41|\\n|\\|\x1b[1m|é|ß|я|о|字|。|\xe9|\u200b|\U000e0041|plain words to fill a vector", "|")
+	for range 20_000 {
+		var text strings.Builder
+		for range random.IntN(14) {
+			text.WriteString(fragments[random.IntN(len(fragments))])
+		}
+		fastPathsAgree(t, text.String())
+	}
+}
+
+func fastPathsAgree(t *testing.T, text string) {
+	raw := append(make([]byte, 0, len(text)+len(text)%2*64), text...)
+	want := plainly(raw)
+	for _, got := range []*Text{{edits: make([]edit, 0, 4)}, {portable: true}} {
+		if got.Append(raw, true); !bytes.Equal(got.Bytes, want.Bytes) {
+			t.Fatalf("%q folded to %q, want %q", text, got.Bytes, want.Bytes)
+		}
+		for at := range uint32(len(want.Bytes)) {
+			_, size := utf8.DecodeRune(want.Bytes[at:])
+			if !utf8.RuneStart(want.Bytes[at]) {
+				continue
 			}
-			for at := range uint32(len(want.Bytes)) {
-				_, size := utf8.DecodeRune(want.Bytes[at:])
-				if !utf8.RuneStart(want.Bytes[at]) {
-					continue
-				}
-				to := at + uint32(size)
-				start, end := got.Origin(at, to)
-				wantStart, wantEnd := want.Origin(at, to)
-				if start != wantStart || end != wantEnd || got.Disguises(at, to) != want.Disguises(at, to) {
-					t.Fatalf("byte %d of %q comes from %d to %d, want %d to %d, or its disguise differs", at, want.Bytes, start, end, wantStart, wantEnd)
-				}
+			to := at + uint32(size)
+			start, end := got.Origin(at, to)
+			wantStart, wantEnd := want.Origin(at, to)
+			if start != wantStart || end != wantEnd || got.Disguises(at, to) != want.Disguises(at, to) {
+				t.Fatalf("byte %d of %q comes from %d to %d, want %d to %d, or its disguise differs", at, want.Bytes, start, end, wantStart, wantEnd)
 			}
 		}
-	})
+	}
 }
 
 func TestBlocksFoldAsTheirCharactersDo(t *testing.T) {

@@ -71,7 +71,7 @@ func (t *Text) appendKnown(raw []byte, i, limit int) int {
 		if read == 0 {
 			break
 		}
-		t.Bytes, t.tagged = t.Bytes[:at+written], false
+		t.Bytes, t.tagged = t.Bytes[:at+written], t.tagged && read == len(" ")
 		if steps&eachStep(changes) != 0 {
 			// Appending a whole edit would build it on the stack and stall on the copy.
 			t.edits = append(t.edits, edit{})

@@ -58,6 +58,9 @@ var neighbours = func() (table [4][256]uint8) {
 	return table
 }()
 
+// outsideWord reports whether b matters only inside a word, and follows a byte that ends none.
+func outsideWord(before, b byte) bool { return neighbours[0][before]&2 == 0 && oneOf(inWords)(b) }
+
 // nextSpecial returns the first offset from from on that masks marks, or
 // len(raw). It passes over punctuation that its neighbours show to be harmless,
 // which Markdown, HTML and comments are full of.
