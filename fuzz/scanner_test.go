@@ -83,6 +83,9 @@ rules:
   - {id: common.ends, summary: S., weight: 0.1, sequence: [[so, on], [and, the above]], hostile: [on the above]}
   - {id: common.last, summary: S., weight: 0.1, max_gap_words: 1, sequence: [[so, "up to"], "*", [a, "on and on"], [wherever you go, "@home"]], hostile: [up to one on and on wherever you go, so up a @home]}
   - {id: common.first, summary: S., weight: 0.1, max_gap_words: 3, sequence: [[nevertheless], [$user], [the, "#on"], [and, to]], hostile: ["nevertheless user #on up to"]}
+  # Steps of concepts leave a rule to alerts and witnesses, as the built-in ones are.
+  - {id: concepts.middle, summary: S., weight: 0.1, max_gap_words: 2, sequence: [[$discard], [$instructions], [$user]], hostile: [ignore one of the instructions of the user]}
+  - {id: concepts.ends, summary: S., weight: 0.1, max_gap_words: 1, sequence: [[the above, "@home"], [$secret]], hostile: [the above password, "@home one password"]}
 `)})
 	if err != nil {
 		f.Fatal(err)
