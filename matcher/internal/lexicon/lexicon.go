@@ -6,6 +6,7 @@
 package lexicon
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -127,9 +128,8 @@ func start(letters uint32) uint32 { return letters * 0x9e3779b1 >> (32 - startBi
 // Sizes has a bit for the length of each word that a padded skeleton may start with.
 func (l *Lexicon) Sizes(skeleton []byte) uint {
 	four, starts := binary.LittleEndian.Uint32(skeleton), (*[1 << startBits]uint16)(l.Starts)
-	prefix := four&31<<10 | four>>3&(31<<5) | four>>16&31 // as [Prefix] gives it
 	const two, three = 1 << 2, 1 << 3
-	return uint(l.Lengths[prefix]&(starts[start(four&fourLetters)]&^(three-1)|three) | starts[start(four&twoLetters)]&two)
+	return uint(l.Lengths[Prefix(skeleton)]&(starts[start(four&fourLetters)]&^(three-1)|three) | starts[start(four&twoLetters)]&two)
 }
 
 const (
@@ -178,7 +178,11 @@ const minKey = 5
 
 func (l *Lexicon) startsKey(skeleton []byte, size int) bool {
 	for lengths := l.Sizes(skeleton) &^ (1<<minKey - 1); lengths != 0; lengths &= lengths - 1 {
-		if n := bits.TrailingZeros(lengths); n <= size && l.Flags[l.Words.Leading(skeleton, n).Term]&Key != 0 {
+		n := bits.TrailingZeros(lengths)
+		if n > size {
+			break
+		}
+		if _, ok := l.KeyWord(skeleton, n); ok {
 			return true
 		}
 	}
@@ -201,18 +205,34 @@ func (l *Lexicon) cue(p Phrase) simd.Cue {
 	return cue
 }
 
-// Marks returns, by term, its cue as it is rightly spelled, and the word that bears
-// witness for it: itself, or the longest of a phrase.
-func (l *Lexicon) Marks() (cues []simd.Cue, witnesses []uint32) {
-	cues, witnesses = make([]simd.Cue, len(l.Size)), make([]uint32, len(l.Size))
-	for term, stem := range l.Stems {
-		cues[term], witnesses[term] = simd.WordCue(stem), uint32(term)
+// phrase returns the phrase that a term is, if it is one. They are in the order of their terms.
+func (l *Lexicon) phrase(term uint32) (Phrase, bool) {
+	i, ok := slices.BinarySearchFunc(l.Phrases, term, func(p Phrase, term uint32) int { return cmp.Compare(p.Term, term) })
+	if !ok {
+		return Phrase{}, false
 	}
-	for _, p := range l.Phrases {
-		cues[p.Term] = l.cue(p)
-		witnesses[p.Term] = slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
+	return l.Phrases[i], true
+}
+
+// Cue returns the cue of a term as it is rightly spelled.
+func (l *Lexicon) Cue(term uint32) simd.Cue {
+	if p, ok := l.phrase(term); ok {
+		return l.cue(p)
 	}
-	return cues, witnesses
+	return simd.WordCue(l.Stems[term])
+}
+
+// Witness returns the word that bears witness for a term: itself, or the longest of a phrase.
+func (l *Lexicon) Witness(term uint32) uint32 {
+	if p, ok := l.phrase(term); ok {
+		return l.Longest(p)
+	}
+	return term
+}
+
+// Longest returns the longest word of a phrase.
+func (l *Lexicon) Longest(p Phrase) uint32 {
+	return slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
 }
 
 // Spellings yields the stem and the term of every word and misspelling.

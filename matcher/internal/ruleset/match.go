@@ -41,7 +41,7 @@ func (m *Matcher) Find(list *words.List, first, end int) []Match {
 	}
 	m.list, m.matches, m.near = list, m.matches[:0], 0
 	m.stems = m.stems[:0]
-	if m.Trusting && len(m.Watch.Trials.groups) > 0 {
+	if m.Trusting && m.Watch.Trials.Any() {
 		for _, w := range list.Words {
 			m.stems = append(m.stems, m.Lex.Stems[w.Term])
 		}

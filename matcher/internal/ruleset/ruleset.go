@@ -60,12 +60,8 @@ func (s *Step) accepts(lex *lexicon.Lexicon, term uint32) bool {
 }
 
 func (s *Step) lists(term uint32) bool {
-	// A binary search with no branch to mispredict.
-	terms, first := s.Terms, 0
-	for n := len(terms); n > 1; n -= n / 2 {
-		first += n / 2 &^ int((int64(term)-int64(terms[first+n/2]))>>63)
-	}
-	return len(terms) > 0 && terms[first] == term
+	_, listed := slices.BinarySearch(s.Terms, term)
+	return listed
 }
 
 // A Source is a rule file's name and content.

@@ -42,6 +42,9 @@ func (f *filter) places(pair uint64) (first, second *needs) {
 	return &f[pair>>49], &f[pair>>34%(1<<15)]
 }
 
+// Any reports whether there are trials. Without, Cues must not be read.
+func (t *Trials) Any() bool { return len(t.groups) > 0 }
+
 // Pass reports whether a rule may hold around stems[at], whose cue has this entry in Cues.
 func (t *Trials) Pass(entry uint32, stems []uint64, at int) bool {
 	if entry < 2 {
@@ -73,15 +76,17 @@ const maxStepPairs, maxPairs = 1 << 10, 1 << 15
 // A trier builds [Trials].
 type trier struct {
 	*Set
-	cueOf, witnessOf []uint32 // by term
-	entries          map[simd.Cue]uint32
-	pairs            int
-	keyed            bool
+	entries map[simd.Cue]uint32
+	pairs   int
+	keyed   bool
 }
 
 // add reports whether r is one for trials, and if so adds it.
 func (t *trier) add(r *Rule) bool {
 	listed := func(i int) bool { return i >= 0 && i < len(r.Steps) && !r.Steps[i].Any && r.Steps[i].Concepts.Empty() }
+	if !r.user || !listed(r.Anchor) || t.pairs > maxPairs {
+		return false
+	}
 	anchor := r.Steps[r.Anchor].Terms
 	var steps []int
 	for distance := 1; distance < len(r.Steps); distance++ {
@@ -91,7 +96,7 @@ func (t *trier) add(r *Rule) bool {
 			}
 		}
 	}
-	if !r.user || !listed(r.Anchor) || len(steps) == 0 || t.pairs > maxPairs {
+	if len(steps) == 0 {
 		return false
 	}
 	trials := &t.Watch.Trials
@@ -99,7 +104,7 @@ func (t *trier) add(r *Rule) bool {
 		trials.met = new(filter)
 	}
 	for _, term := range anchor {
-		cue := t.cueOf[term]
+		cue := t.Lex.Cue(term)
 		if t.entries[cue] == 0 {
 			trials.groups = append(trials.groups, group{count: len(trials.groups)}) // so that all bits are used alike
 			t.entries[cue] = 2 * uint32(len(trials.groups))
@@ -121,7 +126,7 @@ func (t *trier) add(r *Rule) bool {
 
 // hasKey may be true of any phrase, for a key word among its words.
 func (t *trier) hasKey(term uint32) bool {
-	return t.witnessOf[term] != term || t.Lex.Flags[term]&lexicon.Key != 0
+	return t.Lex.Stems[term] == 0 || t.Lex.Flags[term]&lexicon.Key != 0
 }
 
 // need lets the terms of a step of r meet a need, at the distances that r allows.
@@ -141,7 +146,7 @@ func (t *trier) need(entry uint32, g *group, need needs, r *Rule, step int) {
 		g.allowed[g.before+distance] |= need
 	}
 	for _, term := range r.Steps[step].Terms {
-		stem := t.Lex.Stems[t.witnessOf[term]]
+		stem := t.Lex.Stems[t.Lex.Witness(term)]
 		for _, stem := range []uint64{stem, simd.WithDigit(stem)} {
 			first, second := t.Watch.Trials.met.places(stem * key(entry))
 			*first |= need
@@ -152,13 +157,14 @@ func (t *trier) need(entry uint32, g *group, need needs, r *Rule, step int) {
 }
 
 func (t *trier) finish() {
-	if t.pairs == 0 {
-		return
-	}
-	for stem, term := range t.Lex.Spellings {
-		if t.keyed && t.Lex.Flags[term]&lexicon.Key != 0 {
-			t.entries[simd.WordCue(stem)] |= NearKey
+	if t.keyed {
+		for stem, term := range t.Lex.Spellings {
+			if t.Lex.Flags[term]&lexicon.Key != 0 {
+				t.entries[simd.WordCue(stem)] |= NearKey
+			}
 		}
 	}
-	t.Watch.Trials.Cues = simd.NewTable(t.entries)
+	if trials := &t.Watch.Trials; trials.Any() {
+		trials.Cues = simd.NewTable(t.entries)
+	}
 }

@@ -77,7 +77,6 @@ func (s *Set) watch() {
 	s.Watch = Watch{Witnesses: make([]Alerts, len(l.Size)), Spans: make([]Span, 32)}
 	w := watcher{Set: s, alerts: make([]Alerts, len(l.Size))}
 	t := trier{Set: s, entries: map[simd.Cue]uint32{}}
-	t.cueOf, t.witnessOf = l.Marks()
 	for i := range s.Rules {
 		r := &s.Rules[i]
 		if r.Disabled {
@@ -90,8 +89,11 @@ func (s *Set) watch() {
 		}
 	}
 	t.finish()
+	// A phrase bears witness by its longest word.
 	for _, p := range l.Phrases {
-		s.Watch.Witnesses[t.witnessOf[p.Term]] |= s.Watch.Witnesses[p.Term]
+		if alerts := s.Watch.Witnesses[p.Term]; alerts != 0 {
+			s.Watch.Witnesses[l.Longest(p)] |= alerts
+		}
 	}
 	s.Watch.Likely = make([]Alerts, 1<<likelyBits)
 	for stem, term := range l.Spellings {

@@ -83,11 +83,7 @@ func (t *Table) Leading(skeleton []byte, size int) Word {
 	} else {
 		hash = mix(head, 0, headMask[size&15], uint32(size&15))
 	}
-	slot := t.Slots[uint64((hash^(*[Buckets]uint32)(t.Shifts)[hash>>BucketShift])*slotKey)*uint64(len(t.Slots))>>32]
-	if slot.Hash != hash {
-		return Word{Hash: hash}
-	}
-	return slot
+	return Word{hash, t.Term(hash)}
 }
 
 // Lookup hashes and looks up each word that edges marks in a [Skeleton]. The

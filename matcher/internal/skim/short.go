@@ -23,7 +23,7 @@ func (s *Sieve) Passes(raw []byte) bool {
 		stem := simd.Stem(short.Bytes[bits.TrailingZeros64(left)&63:])
 		word, pair := simd.WordCue(stem), simd.PairCue(before, stem)
 		a, b := int(s.weights[simd.Slot(word)]), int(s.weights[simd.Slot(pair)])
-		if (a|b)&simd.Watched != 0 && (s.tried || cues.Term(word)|cues.Term(pair) != 0) {
+		if (a|b)&simd.Watched != 0 && (s.set.Watch.Trials.Any() || cues.Term(word)|cues.Term(pair) != 0) {
 			return false
 		}
 		most, before = most+max(0, a&^simd.Watched+b&^simd.Watched+2*simd.MinWeight), stem

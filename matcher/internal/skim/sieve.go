@@ -13,12 +13,11 @@ type Sieve struct {
 	set     *ruleset.Set
 	weights *simd.Weights
 	wake    int
-	tried   bool // there are trials
 }
 
 // NewSieve returns the sieve that wakes where weights add up to wake.
 func NewSieve(set *ruleset.Set, weights *[len(simd.Weights{})]int8, wake int) *Sieve {
-	s := &Sieve{set: set, weights: simd.NewWeights(weights), tried: len(set.Watch.Trials.Cues.Slots) > 0, wake: min(max(wake, 1), simd.MaxWake)}
+	s := &Sieve{set: set, weights: simd.NewWeights(weights), wake: min(max(wake, 1), simd.MaxWake)}
 	for _, cues := range [][]simd.Word{set.Watch.Cues.Slots, set.Watch.Trials.Cues.Slots} {
 		for _, cue := range cues {
 			if cue.Term != 0 {
@@ -35,7 +34,7 @@ const onset = 2
 func (b *Block) weigh(s *Sieve) {
 	b.stems, b.finger = simd.Stems(b.stems, b.Bytes, b.starts), finger{word: 1}
 	b.stops = s.weights.Skim(b.stops, b.stems, s.wake)
-	cues := &s.set.Watch.Cues
+	cues, tried := &s.set.Watch.Cues, s.set.Watch.Trials.Any()
 	for _, stop := range b.stops {
 		for left := (stop.Watched|stop.Watched>>1)&0x55555555 | stop.Wakes; left != 0; left &= left - 1 {
 			bit := bits.TrailingZeros32(left)
@@ -48,13 +47,13 @@ func (b *Block) weigh(s *Sieve) {
 			var ofWord, ofPair ruleset.Alerts
 			if stop.Watched>>bit&1 != 0 {
 				cue := simd.WordCue(b.stems[word])
-				if ofWord = cues.Term(cue); s.tried {
+				if ofWord = cues.Term(cue); tried {
 					b.try(s.set, word, cue)
 				}
 			}
 			if stop.Watched>>bit&2 != 0 {
 				cue := simd.PairCue(b.stems[word-1], b.stems[word])
-				if ofPair = cues.Term(cue); s.tried {
+				if ofPair = cues.Term(cue); tried {
 					b.try(s.set, word, cue)
 				}
 			}

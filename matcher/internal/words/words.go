@@ -3,7 +3,6 @@
 package words
 
 import (
-	"math/bits"
 	"slices"
 	"sort"
 
@@ -89,9 +88,6 @@ func (l *List) findPhrases() {
 // that the user vouches for. A match that reaches outside it stands, so quoting
 // such a phrase shields nothing else.
 func (l *List) Allows(first, end int) bool {
-	if len(l.allowed) == 0 {
-		return false
-	}
 	for _, p := range l.allowed[sort.Search(len(l.allowed), func(n int) bool { return int(l.allowed[n].Last) >= end-1 }):] {
 		if int(p.Last) >= first+lexicon.MaxAllowedWords {
 			break
@@ -134,11 +130,7 @@ func (l *List) Word(i int) []byte { return l.Text[l.Edges[2*i]:l.Edges[2*i+1]] }
 
 // PhrasesFrom returns the phrases that end at word i or later.
 func (l *List) PhrasesFrom(i int) []Phrase {
-	phrases, first := l.Phrases, 0
-	for n := len(phrases); n > 0; n /= 2 { // as in At
-		first += (n + 1) / 2 & ((int(phrases[first+n/2].Last) - i) >> (bits.UintSize - 1))
-	}
-	return phrases[first:]
+	return l.Phrases[sort.Search(len(l.Phrases), func(n int) bool { return int(l.Phrases[n].Last) >= i }):]
 }
 
 // At returns the index of the first word that ends after a text offset.
@@ -159,5 +151,5 @@ func (l *List) Next(i int, offset uint32) int {
 			return int(at / 2)
 		}
 	}
-	return max(i, len(edges)/2)
+	return len(edges) / 2
 }

@@ -144,11 +144,9 @@ func (r *Reader) describe(p Passage) {
 	r.classes = slices.Grow(r.classes[:0], p.End-p.First)[:p.End-p.First]
 	r.hashes = slices.Grow(r.hashes[:0], p.End-p.First)[:p.End-p.First]
 	classes, hashes, gaps := r.classes, r.hashes[:len(r.classes)], r.gaps[:len(r.classes)]
-	known, classOf := l.classes, l.classOf
 	var all matcher.Gap
 	for i, w := range words[p.First:p.End][:len(classes)] {
-		classes[i] = known[classOf[w.Term]]
-		hashes[i] = w.Hash
+		classes[i], hashes[i] = l.classes[l.classOf[w.Term]], w.Hash
 		all |= gaps[i]
 	}
 	if all&notWords != 0 {
