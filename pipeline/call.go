@@ -19,6 +19,7 @@ type Call struct {
 	// Dir is the project's folder, in which the call runs. Empty means the
 	// working directory of this process.
 	Dir   string
+	Kind  ToolKind
 	Hints Hints
 	Stage Stage
 }
@@ -122,13 +123,6 @@ func (c *Call) dir() string {
 	}
 	dir, _ := os.Getwd() // without one, relative paths stay relative
 	return dir
-}
-
-func (s *Session) judge(c Call) policy.Action {
-	return s.policy().Judge(policy.Call{
-		Tool: c.Tool, Args: c.Args, Dir: c.dir(),
-		Server: c.Hints.Server, ReadOnly: c.Hints.ReadOnly, Destructive: c.Hints.Destructive, OpenWorld: c.Hints.OpenWorld,
-	})
 }
 
 // An origin is what a call says about the result that answers it.

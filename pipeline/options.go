@@ -4,18 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"centinela.example/centinela-pipe/pipeline/internal/address"
-	"centinela.example/centinela-pipe/pipeline/internal/policy"
-	"centinela.example/centinela-pipe/pipeline/internal/shell"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 	"centinela.example/centinela-pipe/score"
 )
@@ -72,27 +65,6 @@ type Options struct {
 	OnEvent func(Event)
 }
 
-// A Policy adds to what the gate knows. Tools are named by patterns as in
-// [path.Match], with or without a host's "mcp__server__" prefix; commands by
-// their first words, such as "make lint". Where lists disagree, destructive wins.
-type Policy struct {
-	ReadOnlyTools       []string
-	DestructiveTools    []string
-	ReadOnlyCommands    []string
-	DestructiveCommands []string
-	// ShellTools take a shell command in an argument named "command" or "cmd".
-	ShellTools []string
-	// TrustedServers are the MCP servers that are believed when they say that a
-	// tool only reads.
-	TrustedServers []string
-	// TrustedAddresses count as given by the user: hosts (with their
-	// subdomains), URL prefixes, mailboxes, accounts, repositories and packages.
-	TrustedAddresses []string
-	// ProtectedPaths are files and folders that no call touches without asking.
-	// The state folder always is one.
-	ProtectedPaths []string
-}
-
 // ParseThreshold reads a threshold as people type it, with a decimal point or comma.
 func ParseThreshold(text string) (float64, error) {
 	t, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), ",", ".", 1), 64)
@@ -118,59 +90,5 @@ func (o *Options) validate() error {
 	if len(o.Name) > 1024 || !utf8.ValidString(o.Name) {
 		return errors.New("the session's name must be UTF-8 of at most 1024 bytes")
 	}
-	for _, pattern := range slices.Concat(o.Policy.ReadOnlyTools, o.Policy.DestructiveTools, o.Policy.ShellTools) {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return fmt.Errorf("the tool pattern %q is malformed: write a name, with * for any text", pattern)
-		}
-	}
-	return nil
-}
-
-// compile returns the policy in the form that judges calls.
-func (o *Options) compile() *policy.Policy {
-	home, _ := os.UserHomeDir() // without one, "~" names nothing to protect
-	p := &policy.Policy{
-		ReadOnlyTools:    o.Policy.ReadOnlyTools,
-		DestructiveTools: o.Policy.DestructiveTools,
-		ShellTools:       o.Policy.ShellTools,
-		Commands:         shell.Rules{ReadOnly: o.Policy.ReadOnlyCommands, Destructive: o.Policy.DestructiveCommands},
-		TrustedServers:   o.Policy.TrustedServers,
-		Home:             home,
-	}
-	protected := slices.Clone(o.Policy.ProtectedPaths)
-	if dir, err := DefaultStateDir(); err == nil {
-		protected = append(protected, dir)
-	}
-	if o.StateDir != "" {
-		// A folder that the user chose may hold other things as well.
-		protected = append(protected, state.SessionsDir(o.StateDir))
-		p.StateDir, _ = filepath.Abs(o.StateDir) // failing that, nothing can be stored there
-	}
-	for _, name := range protected {
-		if abs, err := filepath.Abs(name); err == nil {
-			p.Protected = append(p.Protected, abs)
-			if target, err := filepath.EvalSymlinks(abs); err == nil && target != abs {
-				p.Protected = append(p.Protected, target)
-			}
-		}
-	}
-	return p
-}
-
-// trusts reports whether the user's list covers an address.
-func (p *Policy) trusts(a address.Address) bool {
-	owner, _ := a.Owner()
-	return slices.ContainsFunc(p.TrustedAddresses, func(entry string) bool {
-		if found := address.Find(entry); len(found) == 1 && found[0].Kind != address.URL {
-			return found[0].Address == a
-		}
-		if pkg, ok := address.ParsePackage(entry); ok && pkg == a || address.Repository(entry) == a || address.Repository(entry) == owner {
-			return true
-		}
-		site, ok := address.Parse(strings.TrimLeft(entry, "*.@"))
-		if ok && site.Name == site.Host() {
-			return a.Host() == site.Name || strings.HasSuffix(a.Host(), "."+site.Name)
-		}
-		return ok && a.Kind == address.URL && strings.HasPrefix(a.Name+"/", site.Name+"/")
-	})
+	return o.Policy.validate()
 }

@@ -30,6 +30,16 @@ func (s *Session) UserTurn(text string) error {
 	return err
 }
 
+// UserText takes more words of the user within the turn, such as the answer to
+// an agent's question. They count as in [Session.UserTurn], but clear nothing.
+func (s *Session) UserText(text string) error {
+	if s.options.Disabled || s.options.NoProvenance {
+		return nil
+	}
+	given := userEntries(text)
+	return s.store.Update(func(tx *state.Tx) { tx.Book().Add("", given) })
+}
+
 // Reasoning audits what the model reports of its own plan. If it seems to obey
 // a tool's result or to hide something from the user, the turn is tainted;
 // nothing it says can clear a taint. The report's Seq is that of the last result.

@@ -32,8 +32,15 @@ type Policy struct {
 type Call struct {
 	Tool, Dir, Server                string
 	Args                             []byte
+	Kind                             Kind
 	ReadOnly, Destructive, OpenWorld *bool
 }
+
+// A Kind is what a host says that one of its own tools does. The values are
+// those of pipeline.ToolKind.
+type Kind uint8
+
+var classOfKind = [...]class{1: local, 2: local, 3: editor, 4: browser, 5: terminal, 6: terminal}
 
 // An Action is what a call would do.
 type Action struct {
@@ -81,6 +88,9 @@ func (p *Policy) Judge(c Call) Action {
 
 	leaves, names, valid := flatten(c.Args)
 	j := judgement{policy: p, project: c.Dir, dir: c.Dir, class: classify(tool), leaves: leaves}
+	if c.Kind != 0 && int(c.Kind) < len(classOfKind) {
+		j.class = classOfKind[c.Kind]
+	}
 	j.Texts, j.protected = names, p.Protected
 	if rel, err := filepath.Rel(p.StateDir, c.Dir); p.StateDir != "" && (err != nil || !filepath.IsLocal(rel)) {
 		j.protected = append(slices.Clip(p.Protected), p.StateDir)
