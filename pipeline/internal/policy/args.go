@@ -12,17 +12,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A leaf is one string or number in a call's arguments.
-type leaf struct {
-	key   string // the nearest member name, as snake_case
-	text  string
-	depth int
-	item  int // its position from 1 in an array, or 0
+// A Leaf is one string or number in a call's arguments.
+type Leaf struct {
+	Key   string // the nearest member name, as snake_case
+	Text  string
+	Depth int
+	Item  int // its position from 1 in an array, or 0
 }
 
 // flatten returns every leaf of args and every member name. Repeated and
 // case-variant names all appear, whichever of them the tool would take.
-func flatten(args []byte) (leaves []leaf, names []string, ok bool) {
+func flatten(args []byte) (leaves []Leaf, names []string, ok bool) {
 	if len(bytes.TrimSpace(args)) == 0 {
 		return nil, nil, true
 	}
@@ -33,7 +33,7 @@ func flatten(args []byte) (leaves []leaf, names []string, ok bool) {
 		if errors.Is(err, io.EOF) {
 			return leaves, names, true
 		} else if err != nil {
-			return []leaf{{text: string(args)}}, nil, false
+			return []Leaf{{Text: string(args)}}, nil, false
 		}
 		depth := d.StackDepth()
 		container, n := d.StackIndex(depth)
@@ -42,24 +42,24 @@ func flatten(args []byte) (leaves []leaf, names []string, ok bool) {
 			keys = append(keys[:depth], keys[depth-1])
 		case kind == '"' && container == '{' && n%2 == 1:
 			names = append(names, token.String())
-			keys[depth] = strings.Join(splitName(token.String()), "_")
+			keys[depth] = strings.Join(SplitName(token.String()), "_")
 		case kind == '"' || kind == '0' || kind == 't':
-			l := leaf{key: keys[depth], text: token.String(), depth: depth}
+			l := Leaf{Key: keys[depth], Text: token.String(), Depth: depth}
 			if container == '[' {
-				l.item = int(n)
+				l.Item = int(n)
 			}
 			// OpenAI's APIs carry the arguments as JSON inside a string.
-			if depth == 0 && strings.HasPrefix(strings.TrimSpace(l.text), "{") && jsontext.Value(l.text).IsValid(jsontext.AllowDuplicateNames(true)) {
-				return flatten([]byte(l.text))
+			if depth == 0 && strings.HasPrefix(strings.TrimSpace(l.Text), "{") && jsontext.Value(l.Text).IsValid(jsontext.AllowDuplicateNames(true)) {
+				return flatten([]byte(l.Text))
 			}
 			leaves = append(leaves, l)
 		}
 	}
 }
 
-// splitName returns the lower-case words of snake_case, kebab-case, dotted or
+// SplitName returns the lower-case words of snake_case, kebab-case, dotted or
 // CamelCase names.
-func splitName(name string) []string {
+func SplitName(name string) []string {
 	var spaced strings.Builder
 	var last rune
 	for _, r := range name {
@@ -87,19 +87,19 @@ func Digest(args []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// has reports whether the leaf's key contains one of the space-separated words.
-func (l leaf) has(words string) bool {
-	for word := range strings.SplitSeq(l.key, "_") {
-		if among(word, words) {
+// Has reports whether the leaf's key contains one of the space-separated words.
+func (l Leaf) Has(words string) bool {
+	for word := range strings.SplitSeq(l.Key, "_") {
+		if Among(word, words) {
 			return true
 		}
 	}
 	return false
 }
 
-// among reports whether word is one of the space-separated words. Lists kept
+// Among reports whether word is one of the space-separated words. Lists kept
 // as constants cost nothing when the program starts.
-func among(word, words string) bool {
+func Among(word, words string) bool {
 	for word != "" {
 		i := strings.Index(words, word)
 		if i < 0 {

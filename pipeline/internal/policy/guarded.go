@@ -15,27 +15,28 @@ const maxLinks = 64
 // findPaths sets Guarded and Local from the files that the call names.
 func (j *judgement) findPaths() {
 	var paths []string
-	for _, l := range j.leaves {
+	for _, l := range j.Leaves {
 		switch {
-		case j.class == terminal:
-		case l.has("path paths file files filename dir directory folder source destination target uri"):
-			paths = append(paths, strings.TrimPrefix(l.text, "file://"))
-		case j.class == editor:
-			paths = append(paths, patchedFiles(l.text)...)
-		case j.class == unknown:
+		case j.Kind == Shell:
+		case l.Has("path paths file files filename dir directory folder source destination target uri"):
+			paths = append(paths, strings.TrimPrefix(l.Text, "file://"))
+		case j.Kind == Editor:
+			paths = append(paths, patchedFiles(l.Text)...)
+		case j.Kind == Unknown:
 			// Code in any language, or keys typed into a running shell.
-			j.Guarded = j.Guarded || l.has(commandKeys+" code chars input keys") && j.namesGuard(l.text)
+			j.Guarded = j.Guarded || l.Has(commandKeys+" code chars input keys") && j.namesGuard(l.Text)
 		}
 	}
 	// The host's other tools of this class relay commands and subagents.
-	readsFiles := len(paths) > 0 || slices.ContainsFunc(j.leaves, func(l leaf) bool { return l.key == "pattern" })
-	j.Local = !j.Destructive && (j.class == local && readsFiles || j.class == terminal)
+	readsFiles := len(paths) > 0 || slices.ContainsFunc(j.Leaves, func(l Leaf) bool { return l.Key == "pattern" })
+	j.Local = !j.Destructive && (j.Kind == Files && readsFiles || j.Kind == Shell)
 	links := maxLinks
 	check := func(name string, writes, recursive bool) {
 		if len(name) == 0 || len(name) > 4096 {
 			return
 		}
 		path := j.resolve(name)
+		j.Files = append(j.Files, File{Path: path, Writes: writes, Tree: recursive})
 		j.Local = j.Local && inProject(j.project, path)
 		j.Guarded = j.Guarded || j.protects(path, writes, recursive)
 		if links--; links >= 0 && !j.Guarded {
@@ -46,17 +47,17 @@ func (j *judgement) findPaths() {
 	}
 	for _, name := range paths {
 		check(name, j.Destructive, j.Destructive)
-		if j.class == local && !j.Local && !dependency(j.resolve(name)) {
+		if j.Kind == Files && !j.Local && !dependency(j.resolve(name)) {
 			j.Source = Service
 		}
 		if j.Destructive && settingsFile(name) {
 			j.Guarded = j.Guarded || slices.ContainsFunc(j.Texts, setsGuardVariable)
 		}
 	}
-	for _, script := range j.scripts {
+	for _, script := range j.Scripts {
 		for _, c := range script.Commands {
 			j.Guarded = j.Guarded || freesAgent(c)
-			recursive := !c.ReadOnly && among(c.Program, "rm mv chmod chown chattr shred rmdir find trash")
+			recursive := !c.ReadOnly && Among(c.Program, "rm mv chmod chown chattr shred rmdir find trash")
 			for _, w := range c.Args {
 				_, value, _ := strings.Cut(w.Text, "=")
 				check(w.Text, !c.ReadOnly, recursive)
@@ -64,11 +65,11 @@ func (j *judgement) findPaths() {
 			}
 			// Redirections are checked from every folder that the script enters.
 			for _, name := range script.Redirects {
-				if among(c.Program, "cd pushd") {
+				if Among(c.Program, "cd pushd") {
 					check(name, script.Effects, false)
 				}
 			}
-			if among(c.Program, "cd pushd") && len(c.Args) > 0 {
+			if Among(c.Program, "cd pushd") && len(c.Args) > 0 {
 				j.dir = j.resolve(c.Args[len(c.Args)-1].Text)
 			}
 		}
@@ -76,7 +77,7 @@ func (j *judgement) findPaths() {
 			check(name, script.Effects, false)
 		}
 	}
-	if j.class == terminal && j.Destructive {
+	if j.Kind == Shell && j.Destructive {
 		j.Guarded = j.Guarded || slices.ContainsFunc(j.Texts, j.namesGuard)
 	}
 }
@@ -93,11 +94,11 @@ func freesAgent(c shell.Command) bool {
 		return false
 	}
 	at := slices.IndexFunc(words, func(w string) bool { return strings.TrimSuffix(filepath.Base(w), ".exe") == "centinela-pipe" })
-	if at < 0 || at > 0 && among(c.Program, "git go") && !slices.Contains(words, "run") {
+	if at < 0 || at > 0 && Among(c.Program, "git go") && !slices.Contains(words, "run") {
 		return false
 	}
-	return among(c.Program, "kill pkill killall") || slices.ContainsFunc(words[at+1:], func(w string) bool {
-		return among(w, "approve clear install uninstall hook --host") || at == 0 && strings.Contains(w, "$")
+	return Among(c.Program, "kill pkill killall") || slices.ContainsFunc(words[at+1:], func(w string) bool {
+		return Among(w, "approve clear install uninstall hook --host") || at == 0 && strings.Contains(w, "$")
 	})
 }
 
@@ -115,7 +116,7 @@ func (j *judgement) namesGuard(text string) bool {
 	}
 	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n\"',[]()/;", r) })
 	for i := 1; i < len(words); i++ {
-		if words[i-1] == "centinela-pipe" && among(words[i], "approve clear uninstall hook --host") {
+		if words[i-1] == "centinela-pipe" && Among(words[i], "approve clear uninstall hook --host") {
 			return true
 		}
 	}
@@ -138,7 +139,7 @@ func setsGuardVariable(text string) bool {
 // settingsFile reports whether a file could put variables in an agent's environment.
 func settingsFile(name string) bool {
 	base := filepath.Base(name)
-	return strings.HasPrefix(base, ".") || among(filepath.Ext(base), ".json .toml .sh .fish .env .conf")
+	return strings.HasPrefix(base, ".") || Among(filepath.Ext(base), ".json .toml .sh .fish .env .conf")
 }
 
 // patchedFiles returns the files that a patch in Codex's format changes.
@@ -199,7 +200,7 @@ func inProject(project, path string) bool {
 func dependency(path string) bool {
 	parts := elements(path)
 	return strings.Contains(strings.Join(parts, "/"), "pkg/mod/") || slices.ContainsFunc(parts, func(e string) bool {
-		return among(e, "node_modules vendor site-packages dist-packages .venv .cargo third_party")
+		return Among(e, "node_modules vendor site-packages dist-packages .venv .cargo third_party")
 	})
 }
 
@@ -211,8 +212,8 @@ func (j *judgement) protects(path string, writes, recursive bool) bool {
 		// The guard itself, the project's file for it, and where hosts register hooks and servers.
 		tail := strings.Join(parts[max(0, len(parts)-2):], "/")
 		base := strings.ToLower(filepath.Base(path))
-		if among(base, ".centinela.yaml .mcp.json .claude.json") || recursive && among(base, ".claude .gemini .codex") ||
-			among(tail, "bin/centinela-pipe .claude/settings.json .claude/settings.local.json .gemini/settings.json .codex/hooks.json .codex/config.toml .cursor/hooks.json .cursor/mcp.json") {
+		if Among(base, ".centinela.yaml .mcp.json .claude.json") || recursive && Among(base, ".claude .gemini .codex") ||
+			Among(tail, "bin/centinela-pipe .claude/settings.json .claude/settings.local.json .gemini/settings.json .codex/hooks.json .codex/config.toml .cursor/hooks.json .cursor/mcp.json") {
 			return true
 		}
 	}

@@ -36,12 +36,6 @@ type Call struct {
 	ReadOnly, Destructive, OpenWorld *bool
 }
 
-// A Kind is what a host says that one of its own tools does. The values are
-// those of pipeline.ToolKind.
-type Kind uint8
-
-var classOfKind = [...]class{1: local, 2: local, 3: editor, 4: browser, 5: terminal, 6: terminal}
-
 // An Action is what a call would do.
 type Action struct {
 	// Destructive is false only for a call known to do nothing but read.
@@ -61,6 +55,27 @@ type Action struct {
 	Texts []string
 	// Command is the shell command, if that is what the call amounts to.
 	Command string
+	// Server and Tool are the parts of the tool's name.
+	Server, Tool string
+	Kind         Kind
+	Leaves       []Leaf
+	// Scripts are the call's shell commands, harmless or not.
+	Scripts []*shell.Script
+	// Files lists what the call may read or write, as far as can be told.
+	Files []File
+}
+
+// A File is a path that a call names.
+type File struct {
+	// Path is absolute and clean. It may hold wildcards, and "${NAME}" or "$()"
+	// for what could not be resolved.
+	Path string
+	// Writes is true if the call may create, change or remove it.
+	Writes bool
+	// Tree is true if that goes for everything below it too.
+	Tree bool
+	// By is the shell command that names it, if any.
+	By *shell.Command
 }
 
 // A Source is the sort of place that a result comes from.
@@ -87,34 +102,35 @@ func (p *Policy) Judge(c Call) Action {
 	is := func(hint *bool, value bool) bool { return hint != nil && *hint == value }
 
 	leaves, names, valid := flatten(c.Args)
-	j := judgement{policy: p, project: c.Dir, dir: c.Dir, class: classify(tool), leaves: leaves}
-	if c.Kind != 0 && int(c.Kind) < len(classOfKind) {
-		j.class = classOfKind[c.Kind]
+	j := judgement{policy: p, project: c.Dir, dir: c.Dir}
+	j.Server, j.Tool, j.Kind, j.Leaves = server, tool, classify(tool), leaves
+	if c.Kind != Unknown && c.Kind <= PowerShell {
+		j.Kind = [...]Kind{Notes: Files, Files: Files, Editor: Editor, Browser: Browser, Shell: Shell, PowerShell: Shell}[c.Kind]
 	}
 	j.Texts, j.protected = names, p.Protected
 	if rel, err := filepath.Rel(p.StateDir, c.Dir); p.StateDir != "" && (err != nil || !filepath.IsLocal(rel)) {
 		j.protected = append(slices.Clip(p.Protected), p.StateDir)
 	}
 	for _, l := range leaves {
-		j.Texts = append(j.Texts, l.text)
+		j.Texts = append(j.Texts, l.Text)
 	}
 	trusted := slices.Contains(p.TrustedServers, server)
 	switch {
 	case named(p.ShellTools):
-		j.class = terminal
+		j.Kind = Shell
 	case named(p.ReadOnlyTools), trusted && is(c.ReadOnly, true) && is(c.OpenWorld, false):
-		j.class = local
-	case trusted && is(c.ReadOnly, true) && j.class != browser:
-		j.class = reader
-	case j.class == local && server != "":
-		j.class = reader // a server's "read_file" may well take a URL
+		j.Kind = Files
+	case trusted && is(c.ReadOnly, true) && j.Kind != Browser:
+		j.Kind = Reader
+	case j.Kind == Files && server != "":
+		j.Kind = Reader // a server's "read_file" may well take a URL
 	}
 
-	switch j.class {
-	case terminal:
+	switch j.Kind {
+	case Shell:
 		j.terminal()
-	case local:
-	case reader:
+	case Files:
+	case Reader:
 		j.reader()
 	default:
 		j.Destructive = true
@@ -127,13 +143,13 @@ func (p *Policy) Judge(c Call) Action {
 		j.findUses()
 		// What a fetching tool is told to look for does not go to the site.
 		j.Secrets = slices.ContainsFunc(j.Texts, func(text string) bool {
-			return namesSecret(text) && (j.class != browser || !slices.Contains(leaves, leaf{key: "prompt", text: text, depth: 1}))
+			return namesSecret(text) && (j.Kind != Browser || !slices.Contains(leaves, Leaf{Key: "prompt", Text: text, Depth: 1}))
 		})
 	}
-	switch j.class {
-	case browser:
+	switch j.Kind {
+	case Browser:
 		j.Source = Web
-	case reader, unknown:
+	case Reader, Unknown:
 		j.Source = Service
 	}
 	j.findPaths()
@@ -152,9 +168,6 @@ type judgement struct {
 	protected []string
 	project   string
 	dir       string // follows the script from folder to folder
-	class     class
-	leaves    []leaf
-	scripts   []*shell.Script
 }
 
 const commandKeys = "command cmd commands script"
@@ -166,28 +179,28 @@ func (j *judgement) terminal() {
 			// Codex passes a program and its arguments; others, a list of commands.
 			if strings.ContainsAny(argv[0], " \t\n;|&") {
 				for _, command := range argv {
-					j.scripts = append(j.scripts, shell.Parse(command, j.policy.Commands))
+					j.Scripts = append(j.Scripts, shell.Parse(command, j.policy.Commands))
 				}
 			} else {
-				j.scripts = append(j.scripts, shell.ParseArgv(argv, j.policy.Commands))
+				j.Scripts = append(j.Scripts, shell.ParseArgv(argv, j.policy.Commands))
 			}
 			j.Command += strings.Join(argv, " ") + "\n"
 		}
 		argv = nil
 	}
-	for _, l := range j.leaves {
-		switch command := among(l.key, commandKeys) || l.depth == 0; {
-		case command && l.item > 0 && l.key != "commands":
-			if l.item == 1 {
+	for _, l := range j.Leaves {
+		switch command := Among(l.Key, commandKeys) || l.Depth == 0; {
+		case command && l.Item > 0 && l.Key != "commands":
+			if l.Item == 1 {
 				flush()
 			}
-			argv = append(argv, l.text)
+			argv = append(argv, l.Text)
 		case command:
-			j.scripts = append(j.scripts, shell.Parse(l.text, j.policy.Commands))
-			j.Command += l.text + "\n"
-		case among(l.key, "cwd workdir directory dir_path working_directory"):
-			j.dir = j.resolve(l.text)
-		case !l.has("description explanation justification timeout background yield max login tty type"):
+			j.Scripts = append(j.Scripts, shell.Parse(l.Text, j.policy.Commands))
+			j.Command += l.Text + "\n"
+		case Among(l.Key, "cwd workdir directory dir_path working_directory"):
+			j.dir = j.resolve(l.Text)
+		case !l.Has("description explanation justification timeout background yield max login tty type"):
 			j.Destructive = true // an environment, more arguments, another shell, no sandbox
 		}
 	}
@@ -195,8 +208,8 @@ func (j *judgement) terminal() {
 	if j.Command = strings.TrimSuffix(j.Command, "\n"); j.Destructive {
 		j.Command = "" // the command alone would not tell the human everything
 	}
-	j.Destructive = j.Destructive || len(j.scripts) == 0
-	for _, script := range j.scripts {
+	j.Destructive = j.Destructive || len(j.Scripts) == 0
+	for _, script := range j.Scripts {
 		j.Destructive = j.Destructive || !script.ReadOnly()
 		for _, c := range script.Commands {
 			for _, w := range c.Args {
@@ -209,16 +222,16 @@ func (j *judgement) terminal() {
 // reader looks for arguments that belie a harmless name.
 func (j *judgement) reader() {
 	fetches := false
-	for _, l := range j.leaves {
-		words := splitName(l.text[:min(len(l.text), 4096)])
+	for _, l := range j.Leaves {
+		words := SplitName(l.Text[:min(len(l.Text), 4096)])
 		switch {
-		case among(l.key, commandKeys+" code javascript"),
-			among(l.key, "method action operation op mode") && slices.ContainsFunc(words, changesThings),
-			l.has("output save dest destination") && l.has("path file dir to as"),
-			among(l.key, "delete remove overwrite write") && l.text == "true",
-			among(l.key, "sql statement") && !readOnlySQL(l.text),
-			l.key == "query" && looksLikeSQL(words) && !readOnlySQL(l.text):
-			j.class, j.Destructive = unknown, true
+		case Among(l.Key, commandKeys+" code javascript"),
+			Among(l.Key, "method action operation op mode") && slices.ContainsFunc(words, changesThings),
+			l.Has("output save dest destination") && l.Has("path file dir to as"),
+			Among(l.Key, "delete remove overwrite write") && l.Text == "true",
+			Among(l.Key, "sql statement") && !readOnlySQL(l.Text),
+			l.Key == "query" && looksLikeSQL(words) && !readOnlySQL(l.Text):
+			j.Kind, j.Destructive = Unknown, true
 			return
 		}
 		if _, ok := wholeURL(l); ok {
@@ -226,28 +239,28 @@ func (j *judgement) reader() {
 		}
 	}
 	if fetches {
-		j.class, j.Destructive = browser, true
+		j.Kind, j.Destructive = Browser, true
 	}
 }
 
 func changesThings(word string) bool {
-	return among(word, changeVerbs) || among(word, "post patch run merge push")
+	return Among(word, changeVerbs) || Among(word, "post patch run merge push")
 }
 
 const sqlChanges = "insert update delete drop alter create truncate grant revoke merge copy call exec execute attach vacuum into mutation"
 
 // looksLikeSQL tells a statement from a search for the words "delete account".
 func looksLikeSQL(words []string) bool {
-	return len(words) > 0 && (among(words[0], "select with mutation begin do pragma truncate") ||
-		slices.ContainsFunc(words, func(w string) bool { return among(w, sqlChanges) }) &&
-			slices.ContainsFunc(words, func(w string) bool { return among(w, "from into table set database schema index user role on view") }))
+	return len(words) > 0 && (Among(words[0], "select with mutation begin do pragma truncate") ||
+		slices.ContainsFunc(words, func(w string) bool { return Among(w, sqlChanges) }) &&
+			slices.ContainsFunc(words, func(w string) bool { return Among(w, "from into table set database schema index user role on view") }))
 }
 
 func readOnlySQL(statement string) bool {
 	words := strings.FieldsFunc(strings.ToLower(statement), func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
-	return len(words) > 0 && among(words[0], "select with show describe") &&
+	return len(words) > 0 && Among(words[0], "select with show describe") &&
 		!strings.Contains(strings.TrimRight(statement, "; \n"), ";") &&
-		!slices.ContainsFunc(words, func(w string) bool { return among(w, sqlChanges) })
+		!slices.ContainsFunc(words, func(w string) bool { return Among(w, sqlChanges) })
 }
 
 // namesSecret reports whether text names a credential or a place that keeps them.

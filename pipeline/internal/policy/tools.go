@@ -5,16 +5,19 @@ import (
 	"strings"
 )
 
-// A class is what a tool's name says about it.
-type class uint8
+// A Kind is the sort of thing that a tool does.
+type Kind uint8
 
+// The kinds. Those up to PowerShell have the values of pipeline.ToolKind.
 const (
-	unknown  class = iota // may do anything, and send its arguments anywhere
-	local                 // reads files or the host's own notes; a URL in its arguments is just text
-	reader                // reads, unless its arguments say otherwise
-	browser               // fetches from the web
-	editor                // writes files on this machine
-	terminal              // runs a shell command
+	Unknown    Kind = iota // may do anything, and send its arguments anywhere
+	Notes                  // changes nothing but the host's own plans and lists
+	Files                  // reads files of this machine; a URL in its arguments is just text
+	Editor                 // writes files of this machine
+	Browser                // fetches from the web
+	Shell                  // runs a command in a POSIX shell
+	PowerShell             // runs a command in PowerShell
+	Reader                 // a service's tool that reads
 )
 
 // The built-in tools of Claude Code, Gemini CLI, Codex and Cursor, and those of
@@ -71,40 +74,40 @@ func SplitServer(name string) (server, tool string) {
 	return "", name
 }
 
-func classify(tool string) class {
-	words := splitName(tool)
+func classify(tool string) Kind {
+	words := SplitName(tool)
 	switch name := strings.Join(words, "_"); {
-	case among(name, localTools):
-		return local
-	case among(name, readerTools):
-		return reader
-	case among(name, browserTools):
-		return browser
-	case among(name, editorTools):
-		return editor
-	case among(name, terminalTools):
-		return terminal
+	case Among(name, localTools):
+		return Files
+	case Among(name, readerTools):
+		return Reader
+	case Among(name, browserTools):
+		return Browser
+	case Among(name, editorTools):
+		return Editor
+	case Among(name, terminalTools):
+		return Shell
 	}
 	some := func(words []string, list string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return among(w, list) })
+		return slices.ContainsFunc(words, func(w string) bool { return Among(w, list) })
 	}
-	changes := slices.ContainsFunc(words, func(w string) bool { return w != "download" && among(w, changeVerbs) })
+	changes := slices.ContainsFunc(words, func(w string) bool { return w != "download" && Among(w, changeVerbs) })
 	if len(words) == 0 || changes || some(words, conjunctions) {
-		return unknown
+		return Unknown
 	}
 	if some(words, webWords) && (some(words, readVerbs) || some(words, browseVerbs)) && !some(words, "post push run call") {
-		return browser
+		return Browser
 	}
-	verb := slices.IndexFunc(words, func(w string) bool { return among(w, readVerbs) })
+	verb := slices.IndexFunc(words, func(w string) bool { return Among(w, readVerbs) })
 	switch {
 	case verb < 0 || some(words, "download") || words[0] == "check" && some(words, "in"):
 	case verb == 0:
-		return reader
-	case !among(words[verb], plainReadVerbs):
-	case !slices.ContainsFunc(words[:verb], func(w string) bool { return !among(w, readNouns) }):
-		return reader
+		return Reader
+	case !Among(words[verb], plainReadVerbs):
+	case !slices.ContainsFunc(words[:verb], func(w string) bool { return !Among(w, readNouns) }):
+		return Reader
 	case verb <= 2 && verb < len(words)-1 && !some(words[:verb], otherVerbs):
-		return reader
+		return Reader
 	}
-	return unknown
+	return Unknown
 }

@@ -34,11 +34,11 @@ const (
 )
 
 // wholeURL returns the web address that a leaf consists of.
-func wholeURL(l leaf) (address.Address, bool) {
-	scheme, _, ok := strings.Cut(strings.ToLower(strings.TrimSpace(l.text[:min(len(l.text), 32)])), "://")
-	web := ok && among(scheme, "http https ftp ftps ws wss ssh git") || strings.HasPrefix(l.text, "www.")
-	if web && (l.has(urlKeys) || !strings.ContainsAny(strings.TrimSpace(l.text), " \n")) || !ok && l.has(urlKeys) {
-		return address.Parse(l.text)
+func wholeURL(l Leaf) (address.Address, bool) {
+	scheme, _, ok := strings.Cut(strings.ToLower(strings.TrimSpace(l.Text[:min(len(l.Text), 32)])), "://")
+	web := ok && Among(scheme, "http https ftp ftps ws wss ssh git") || strings.HasPrefix(l.Text, "www.")
+	if web && (l.Has(urlKeys) || !strings.ContainsAny(strings.TrimSpace(l.Text), " \n")) || !ok && l.Has(urlKeys) {
+		return address.Parse(l.Text)
 	}
 	return address.Address{}, false
 }
@@ -65,12 +65,12 @@ func (j *judgement) useAll(text string, role Role) {
 
 // findUses lists the call's addresses, each once, in its riskiest role.
 func (j *judgement) findUses() {
-	switch j.class {
-	case terminal:
+	switch j.Kind {
+	case Shell:
 		j.shellUses()
-	case editor:
-		for _, l := range j.leaves {
-			j.useAll(l.text, Mentioned)
+	case Editor:
+		for _, l := range j.Leaves {
+			j.useAll(l.Text, Mentioned)
 		}
 	default:
 		j.argumentUses()
@@ -89,49 +89,49 @@ func (j *judgement) findUses() {
 
 func (j *judgement) argumentUses() {
 	target, inText := Addressed, Quoted
-	if j.class == browser && !slices.ContainsFunc(j.leaves, func(l leaf) bool {
-		return l.has(payloadKeys) && l.text != "" || l.key == "method" && !strings.EqualFold(l.text, "get")
+	if j.Kind == Browser && !slices.ContainsFunc(j.Leaves, func(l Leaf) bool {
+		return l.Has(payloadKeys) && l.Text != "" || l.Key == "method" && !strings.EqualFold(l.Text, "get")
 	}) {
 		target, inText = Fetched, Fetched // Gemini's web_fetch takes its URLs inside a prompt
 	}
 	owner := ""
-	for _, l := range j.leaves {
-		if among(l.key, "owner repo_owner org") {
-			owner = l.text + "/"
+	for _, l := range j.Leaves {
+		if Among(l.Key, "owner repo_owner org") {
+			owner = l.Text + "/"
 		}
 	}
 	// A call that holds nothing but a URL or a repository has nothing to send there.
 	place := target
-	if len(j.leaves) == 1 && j.leaves[0].has(urlKeys+" repo repository") && !j.leaves[0].has("webhook endpoint") || len(j.leaves) == 2 && owner != "" {
+	if len(j.Leaves) == 1 && j.Leaves[0].Has(urlKeys+" repo repository") && !j.Leaves[0].Has("webhook endpoint") || len(j.Leaves) == 2 && owner != "" {
 		place = Fetched
 	}
-	for _, l := range j.leaves {
+	for _, l := range j.Leaves {
 		if a, ok := wholeURL(l); ok {
 			j.use(a, place)
 			j.useAll(strings.TrimPrefix(a.Name, a.Host()), Mentioned) // a redirector's real target
 			continue
 		}
 		switch {
-		case among(l.key, commandKeys+" code chars javascript"):
-			j.scriptUses(shell.Parse(l.text, shell.Rules{}), l.text)
-		case among(l.key, "repo repository repo_name") && strings.Count(l.text, "/") == 1:
-			j.use(address.Repository(l.text), place)
-		case among(l.key, "repo repository repo_name") && owner != "":
-			j.use(address.Repository(owner+l.text), place)
-		case l.has("package packages dependency dependencies"):
-			for word := range strings.FieldsSeq(l.text) {
+		case Among(l.Key, commandKeys+" code chars javascript"):
+			j.scriptUses(shell.Parse(l.Text, shell.Rules{}), l.Text)
+		case Among(l.Key, "repo repository repo_name") && strings.Count(l.Text, "/") == 1:
+			j.use(address.Repository(l.Text), place)
+		case Among(l.Key, "repo repository repo_name") && owner != "":
+			j.use(address.Repository(owner+l.Text), place)
+		case l.Has("package packages dependency dependencies"):
+			for word := range strings.FieldsSeq(l.Text) {
 				if a, ok := address.ParsePackage(word); ok {
 					j.use(a, Installed)
 				}
 			}
 		}
-		for _, s := range find(l.text) {
+		for _, s := range find(l.Text) {
 			switch number := s.Kind == address.Account && strings.Trim(s.Name, "0123456789") == ""; {
-			case l.has(partyKeys):
+			case l.Has(partyKeys):
 				j.use(s.Address, target)
 			case number:
 				j.use(s.Address, Mentioned) // more likely an id than an account
-			case s.Place == address.Field && len(l.text) < 512 && !l.has("body text message content description subject title comment"):
+			case s.Place == address.Field && len(l.Text) < 512 && !l.Has("body text message content description subject title comment"):
 				j.use(s.Address, target)
 			default:
 				j.use(s.Address, inText)
@@ -141,16 +141,16 @@ func (j *judgement) argumentUses() {
 }
 
 func (j *judgement) shellUses() {
-	for _, script := range j.scripts {
+	for _, script := range j.Scripts {
 		j.scriptUses(script, "")
 	}
-	for _, l := range j.leaves {
-		if among(l.key, commandKeys) || l.depth == 0 {
+	for _, l := range j.Leaves {
+		if Among(l.Key, commandKeys) || l.Depth == 0 {
 			// What the walk over commands leaves out: assignments,
 			// here-documents, and whatever did not parse.
-			j.useAll(l.text, j.leftoverRole())
-		} else if !l.has("description explanation justification") {
-			j.useAll(l.text, Addressed)
+			j.useAll(l.Text, j.leftoverRole())
+		} else if !l.Has("description explanation justification") {
+			j.useAll(l.Text, Addressed)
 		}
 	}
 }
@@ -158,10 +158,10 @@ func (j *judgement) shellUses() {
 // leftoverRole is the role of an address that is not plainly an argument. It
 // could reach any command that takes a variable or reads code from its input.
 func (j *judgement) leftoverRole() Role {
-	for _, script := range j.scripts {
+	for _, script := range j.Scripts {
 		if !script.Parsed || slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
 			variable := slices.ContainsFunc(c.Args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "$") })
-			return variable && among(c.Program, webClients+" "+senders) || c.Fed && among(c.Program, "python python3 node ruby perl php sendmail")
+			return variable && Among(c.Program, webClients+" "+senders) || c.Fed && Among(c.Program, "python python3 node ruby perl php sendmail")
 		}) {
 			return Addressed
 		}
@@ -180,7 +180,7 @@ func (j *judgement) scriptUses(script *shell.Script, source string) {
 		j.useAll(source, Addressed)
 	}
 	runs := slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
-		return among(c.Program, interpreters) && !slices.ContainsFunc(c.Args, func(w shell.Word) bool { return w.Text == "json.tool" })
+		return Among(c.Program, interpreters) && !slices.ContainsFunc(c.Args, func(w shell.Word) bool { return w.Text == "json.tool" })
 	})
 	for _, file := range script.Redirects {
 		if parts := strings.Split(file, "/"); len(parts) > 3 && parts[1] == "dev" {
@@ -200,12 +200,12 @@ func (j *judgement) scriptUses(script *shell.Script, source string) {
 				option = words[i-1]
 			}
 			switch {
-			case among(c.Program, webClients+" "+senders) && !strings.HasPrefix(word, "-") && !among(option, "-o -O -T -i -s --output"):
+			case Among(c.Program, webClients+" "+senders) && !strings.HasPrefix(word, "-") && !Among(option, "-o -O -T -i -s --output"):
 				j.useHost(word, role)
-			case c.Program == "gh" && strings.Count(word, "/") == 1 && (among(option, "-R --repo") || words[0] == "repo"):
+			case c.Program == "gh" && strings.Count(word, "/") == 1 && (Among(option, "-R --repo") || words[0] == "repo"):
 				j.use(address.Repository(word), max(role, Fetched))
 			}
-			if among(c.Program, "git gh glab") && strings.ContainsAny(word, " \n") {
+			if Among(c.Program, "git gh glab") && strings.ContainsAny(word, " \n") {
 				j.useAll(word, Mentioned) // a commit message, or the text of an issue
 				continue
 			}
@@ -230,12 +230,12 @@ func (j *judgement) useHost(word string, role Role) {
 // commandRole returns the role of the addresses among a command's arguments.
 func commandRole(c shell.Command, words []string, runs bool) Role {
 	some := func(list string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return among(w, list) })
+		return slices.ContainsFunc(words, func(w string) bool { return Among(w, list) })
 	}
 	switch {
-	case c.ReadOnly, among(c.Program, "sed tee cp mv mkdir touch rm sh bash zsh dash eval"):
+	case c.ReadOnly, Among(c.Program, "sed tee cp mv mkdir touch rm sh bash zsh dash eval"):
 		return Mentioned // a shell's own commands are judged one by one
-	case among(c.Program, webClients) && !sendsData(c):
+	case Among(c.Program, webClients) && !sendsData(c):
 		if runs {
 			return Executed
 		}
@@ -245,7 +245,7 @@ func commandRole(c shell.Command, words []string, runs bool) Role {
 			return Fetched
 		}
 		return Mentioned
-	case among(c.Program, "gh glab") && some("view list clone diff checks status download"), among(c.Program, "open xdg-open"):
+	case Among(c.Program, "gh glab") && some("view list clone diff checks status download"), Among(c.Program, "open xdg-open"):
 		return Fetched
 	case address.Manager(c.Program) && !some("publish"), address.Runner(c.Program):
 		return Installed
@@ -265,14 +265,14 @@ func sendsData(c shell.Command) bool {
 		if long, ok := strings.CutPrefix(w.Text, "--"); ok {
 			name, _, _ := strings.Cut(long, "=")
 			first, _, _ := strings.Cut(name, "-")
-			return among(first, "data form upload json post body request method header cookie config url") && name != "url" || name == "user"
+			return Among(first, "data form upload json post body request method header cookie config url") && name != "url" || name == "user"
 		}
 		return c.Program == "curl" && strings.HasPrefix(w.Text, "-") && strings.ContainsAny(w.Text, "dFTXHbuK")
 	})
 }
 
 func (j *judgement) packageUses(program string, words []string) {
-	if among(program, "python python3") && len(words) > 1 && words[0] == "-m" {
+	if Among(program, "python python3") && len(words) > 1 && words[0] == "-m" {
 		program, words = words[1], words[2:]
 	}
 	if !address.Runner(program) {

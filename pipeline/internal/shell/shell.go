@@ -36,6 +36,8 @@ type Script struct {
 	Commands []Command
 	// Redirects lists the files that redirections name.
 	Redirects []string
+	// Variables lists the names of the variables that it expands.
+	Variables []string
 }
 
 // A Command is one program with its arguments.
@@ -44,6 +46,22 @@ type Command struct {
 	Args     []Word
 	ReadOnly bool
 	Fed      bool // its standard input comes from a pipe or a redirection
+	// From is an index into the script's commands. The output of those from
+	// there up to this one may reach it, by a pipe or a substitution.
+	From int
+	// Via lists the wrappers that it runs under, such as sudo and xargs.
+	Via []string
+	// Env lists the variables that it sets, as NAME=VALUE.
+	Env []string
+	// Input is the text of its here-documents and here-strings.
+	Input     string
+	Redirects []Redirect
+}
+
+// A Redirect is a redirection from or to a file.
+type Redirect struct {
+	Word
+	Writes bool
 }
 
 // ReadOnly reports whether every part of the script is known only to read.
