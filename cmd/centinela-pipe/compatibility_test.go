@@ -52,7 +52,7 @@ func TestPromisedFlags(t *testing.T) {
 	var walk func(path string, node *kong.Node)
 	walk = func(path string, node *kong.Node) {
 		lines = append(lines, path)
-		for _, f := range node.Flags {
+		for _, f := range slices.Concat(node.AllFlags(false)...) {
 			if f.IsBool() {
 				lines = append(lines, path+" --"+f.Name)
 			} else {

@@ -26,6 +26,8 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	stderr io.Writer
+
+	language language
 }
 
 func main() {
@@ -35,6 +37,7 @@ func main() {
 
 // run carries out one command line and returns the exit status.
 func (a *app) run(args []string) (status int) {
+	a.language.guess(args)
 	cmd, args, err := choose(args)
 	if err != nil {
 		return a.report(err)
@@ -43,7 +46,7 @@ func (a *app) run(args []string) (status int) {
 	// agent hosts take as an order to block.
 	defer func() {
 		if p := recover(); p != nil {
-			fmt.Fprintf(a.stderr, "%s: internal error, please report it: %v\n%s", programName, p, debug.Stack())
+			fmt.Fprint(a.stderr, a.say("%s: internal error, please report it: %v\n%s", "%s: error interno; por favor, avísanos: %v\n%s", programName, p, debug.Stack()))
 			status = statusFailure
 		}
 	}()

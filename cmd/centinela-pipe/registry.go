@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // defaultCommand runs when the command line names none.
@@ -17,9 +20,11 @@ const defaultCommand = "pipe"
 // A command is one verb of the program. Each registers itself from its own
 // file, and only the one invoked pays for building its flags.
 type command struct {
-	name    string
-	summary string // one sentence, for the list of commands and the command's help
-	// examples is printed as it stands under "Examples:" in the help.
+	name string
+	// summary is one sentence, for the list of commands and the command's help.
+	summary, summaryES string
+	// examples is printed under "Examples:" in the help. Each comment is followed
+	// by its Spanish, in lines that start with "#es ".
 	examples string
 	// grammar returns a pointer to a new kong grammar. It, or each of its
 	// subcommands, has a method Run(*app) error.
@@ -92,14 +97,14 @@ func firstWord(args []string) int {
 }
 
 func unknownCommand(word string) error {
-	hint := fmt.Sprintf("to guard a file, run %s < FILE", programName)
+	hint := lang.Errorf("to guard a file, run %s < FILE", "para analizar un archivo, ejecuta %s < ARCHIVO", programName)
 	best := 3
 	for _, name := range commandNames() {
 		if d := editDistance(strings.ToLower(word), name); d < best {
-			best, hint = d, fmt.Sprintf("did you mean %q?", name)
+			best, hint = d, lang.Errorf("did you mean %q?", "¿querías decir %q?", name)
 		}
 	}
-	return usagef("unknown command %q: %s\nCommands: %s.", word, hint, strings.Join(commandNames(), ", "))
+	return usage("unknown command %q: %w\nCommands: %s.", "no existe el comando %q: %w\nComandos: %s.", word, hint, strings.Join(commandNames(), ", "))
 }
 
 // editDistance is the Levenshtein distance between a and b, in bytes.
@@ -132,21 +137,23 @@ func (c *command) title() string {
 	return programName + " " + c.name
 }
 
-// parser builds the command's kong model. Help goes to stdout.
-func (c *command) parser(stdout io.Writer) (*kong.Kong, error) {
+// parser builds the command's kong model. The version goes to stdout.
+func (c *command) parser(stdout io.Writer, more ...kong.Option) (*kong.Kong, error) {
+	grammar := c.grammar()
 	options := []kong.Option{
 		kong.Name(c.title()),
-		kong.Description(c.summary),
 		kong.Writers(stdout, io.Discard),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.Help(c.printHelp),
+		kong.Help(func(kong.HelpOptions, *kong.Context) error { return errAnswered }),
+	}
+	if _, own := reflect.TypeOf(grammar).Elem().FieldByName("Lang"); !own {
+		options = append(options, kong.Embed(new(languageFlag)))
 	}
 	if c.name == defaultCommand {
 		options = append(options, kong.Embed(&struct {
-			Version versionFlag `help:"Print the version."`
+			Version versionFlag `help:"Print the version." es:"Muestra la versión."`
 		}{}))
 	}
-	return kong.New(c.grammar(), options...)
+	return kong.New(grammar, append(options, more...)...)
 }
 
 func (c *command) execute(a *app, args []string) error {
@@ -155,16 +162,22 @@ func (c *command) execute(a *app, args []string) error {
 			return r.Run(a)
 		}
 	}
-	parser, err := c.parser(a.stdout)
+	parser, err := c.parser(a.stdout, kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error {
+		return c.printHelp(a, cmp.Or(ctx.Selected(), ctx.Model.Node))
+	}))
 	if err != nil {
 		return err
 	}
 	ctx, err := parser.Parse(args)
-	if errors.Is(err, errAnswered) {
-		return errAnswered
-	}
 	if err != nil {
-		return usagef("%w\nRun %q for usage.", err, c.title()+" --help")
+		return c.misuse(err)
+	}
+	// Now that it is known which arguments are flags, and which a child's.
+	a.language.flag, a.language.configFlag = "", ""
+	for _, flag := range ctx.Flags() {
+		if value, ok := flag.Target.Interface().(string); ok {
+			a.language.note("--"+flag.Name, value)
+		}
 	}
 	return ctx.Run(a)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/matcher"
 )
 
@@ -86,12 +87,12 @@ func (c *rulesListCommand) Run(a *app) error {
 	return nil
 }
 
-func ruleRow(r matcher.Rule, lang display.Lang) []string {
+func ruleRow(r matcher.Rule, l lang.Lang) []string {
 	weight := fmt.Sprintf("%.2f", r.Weight)
 	if r.Disabled {
-		weight = lang.Say("off", "apagada")
+		weight = l.Say("off", "apagada")
 	}
-	summary := lang.Say(cmp.Or(r.Summary, r.SummaryES), cmp.Or(r.SummaryES, r.Summary))
+	summary := l.Say(cmp.Or(r.Summary, r.SummaryES), cmp.Or(r.SummaryES, r.Summary))
 	if !slices.ContainsFunc(matcher.Builtin().List(), func(b matcher.Rule) bool { return b.ID == r.ID }) {
 		summary = strings.TrimSpace(fmt.Sprintf("%s (%s:%d)", summary, r.File, r.Line))
 	}

@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/matcher"
 	"centinela.example/centinela-pipe/pipeline"
 )
@@ -12,14 +12,13 @@ import (
 // ruleFlags are the part of sessionFlags that matters to a command that looks
 // at the rules and guards nothing.
 type ruleFlags struct {
-	Rules  []string `placeholder:"FILE" sep:"none" help:"Add or disable rules; may be repeated."`
-	Config string   `placeholder:"FILE" help:"Read FILE instead of the user's configuration (CENTINELA_CONFIG)."`
-	Lang   string   `placeholder:"en|es" help:"Language of the output (default: the locale's)."`
+	Rules  []string `placeholder:"FILE" sep:"none" help:"Add or disable rules; may be repeated." es:"Añade o desactiva reglas; se puede repetir."`
+	Config string   `placeholder:"FILE" help:"Read FILE instead of the user's configuration (CENTINELA_CONFIG)." es:"Lee ARCHIVO en lugar de la configuración del usuario (CENTINELA_CONFIG)."`
 }
 
 // scoringFlags are for such a command that also gives verdicts.
 type scoringFlags struct {
-	Threshold string `placeholder:"0..1" help:"Score at which a result taints the turn; lower is stricter (THEUS_GUARD_THRESHOLD, default 0.7)."`
+	Threshold string `placeholder:"0..1" help:"Score at which a result taints the turn; lower is stricter (THEUS_GUARD_THRESHOLD, default 0.7)." es:"Puntuación a partir de la cual un resultado pone el turno en alerta; cuanto más baja, más estricta (THEUS_GUARD_THRESHOLD; por defecto, 0.7)."`
 	ruleFlags `embed:""`
 }
 
@@ -27,7 +26,7 @@ type scoringFlags struct {
 type scoring struct {
 	rules     *matcher.Rules
 	threshold float64
-	lang      display.Lang
+	lang      lang.Lang
 }
 
 func (f *ruleFlags) load(a *app) (scoring, error) { return (&scoringFlags{ruleFlags: *f}).load(a) }
@@ -38,12 +37,12 @@ func (f *scoringFlags) load(a *app) (scoring, error) {
 	if err := os.Unsetenv("THEUS_NO_GUARD"); err != nil {
 		return scoring{}, err
 	}
-	session := sessionFlags{stateFlags: stateFlags{Config: f.Config, Lang: f.Lang}, Threshold: f.Threshold, GateOnly: true}
+	session := sessionFlags{stateFlags: stateFlags{Config: f.Config}, Threshold: f.Threshold, GateOnly: true}
 	options, cfg, err := session.options(a)
 	if err != nil {
 		return scoring{}, err
 	}
-	s := scoring{threshold: pipeline.DefaultThreshold, lang: display.Lang(options.Lang)}
+	s := scoring{threshold: pipeline.DefaultThreshold, lang: a.lang()}
 	if options.Threshold != nil {
 		s.threshold = *options.Threshold
 	}

@@ -12,6 +12,7 @@ import (
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/auditlog"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/matcher"
 	"centinela.example/centinela-pipe/pipeline"
 	"centinela.example/centinela-pipe/score"
@@ -22,13 +23,12 @@ import (
 
 // stateFlags are the flags of every command that finds a session.
 type stateFlags struct {
-	Session  string `group:"Session" placeholder:"NAME" help:"Share markers and taint with the processes that give this name (CENTINELA_SESSION)."`
-	StateDir string `group:"Session" placeholder:"DIR" help:"Keep sessions under DIR (CENTINELA_STATE_DIR)."`
-	Config   string `group:"Session" placeholder:"FILE" help:"Read FILE instead of the user's configuration (CENTINELA_CONFIG)."`
-	Lang     string `group:"Session" placeholder:"en|es" help:"Language of warnings and questions (default: the locale's)."`
+	Session  string `group:"Session" placeholder:"NAME" help:"Share markers and taint with the processes that give this name (CENTINELA_SESSION)." es:"Comparte los marcadores y la alerta con los procesos que usen este nombre (CENTINELA_SESSION)."`
+	StateDir string `group:"Session" placeholder:"DIR" help:"Keep sessions under DIR (CENTINELA_STATE_DIR)." es:"Guarda las sesiones en CARPETA (CENTINELA_STATE_DIR)."`
+	Config   string `group:"Session" placeholder:"FILE" help:"Read FILE instead of the user's configuration (CENTINELA_CONFIG)." es:"Lee ARCHIVO en lugar de la configuración del usuario (CENTINELA_CONFIG)."`
 
-	Audit        string `group:"Session" placeholder:"FILE" help:"Append detections, questions and answers to FILE as NDJSON; zstd if it ends in .zst."`
-	AuditContent bool   `group:"Session" help:"Include excerpts and the text of questions in the audit log."`
+	Audit        string `group:"Session" placeholder:"FILE" help:"Append detections, questions and answers to FILE as NDJSON; zstd if it ends in .zst." es:"Anota en ARCHIVO, como NDJSON, las detecciones, las preguntas y las respuestas; lo comprime con zstd si termina en .zst."`
+	AuditContent bool   `group:"Session" help:"Include excerpts and the text of questions in the audit log." es:"Incluye en el registro de auditoría los fragmentos y el texto de las preguntas."`
 
 	// Dir is where to look for the project's file. Empty means the working directory.
 	Dir string `kong:"-"`
@@ -38,13 +38,13 @@ type stateFlags struct {
 type sessionFlags struct {
 	stateFlags `embed:""`
 
-	Threshold string   `group:"Detection" placeholder:"0..1" help:"Score at which a result taints the turn; lower is stricter (THEUS_GUARD_THRESHOLD, default 0.7)."`
-	Rules     []string `group:"Detection" placeholder:"FILE" sep:"none" help:"Add or disable rules; may be repeated."`
-	Engine    string   `group:"Detection" enum:"words,cloudflare" default:"words" help:"Matcher: words, or cloudflare (the slow reference)."`
+	Threshold string   `group:"Detection" placeholder:"0..1" help:"Score at which a result taints the turn; lower is stricter (THEUS_GUARD_THRESHOLD, default 0.7)." es:"Puntuación a partir de la cual un resultado pone el turno en alerta; cuanto más baja, más estricta (THEUS_GUARD_THRESHOLD; por defecto, 0.7)."`
+	Rules     []string `group:"Detection" placeholder:"FILE" sep:"none" help:"Add or disable rules; may be repeated." es:"Añade o desactiva reglas; se puede repetir."`
+	Engine    string   `group:"Detection" enum:"words,cloudflare" default:"words" help:"Matcher: words, or cloudflare (the slow reference)." es:"Motor de búsqueda: words o cloudflare (el de referencia, más lento)."`
 
-	Taint      string `group:"Gate" placeholder:"once|turn" help:"After a taint, ask once (the default) or for every destructive action of the turn."`
-	Provenance *bool  `group:"Gate" negatable:"" help:"Ask when a call carries a suspect address that a result brought (the default)."`
-	Observe    bool   `group:"Gate" help:"Let every call pass, and report those that would have asked."`
+	Taint      string `group:"Gate" placeholder:"once|turn" help:"After a taint, ask once (the default) or for every destructive action of the turn." es:"Tras una alerta, pregunta una sola vez (once, por defecto) o ante cada acción destructiva del turno (turn)."`
+	Provenance *bool  `group:"Gate" negatable:"" help:"Ask when a call carries a suspect address that a result brought (the default)." es:"Pregunta si una llamada incluye una dirección sospechosa que llegó en un resultado (activado por defecto)."`
+	Observe    bool   `group:"Gate" help:"Let every call pass, and report those that would have asked." es:"Deja pasar todas las llamadas e indica cuáles habrían pedido confirmación."`
 
 	gatewayFlags `embed:""`
 
@@ -68,10 +68,9 @@ func (f *stateFlags) options(a *app) (pipeline.Options, *config.Config, error) {
 	} else if o.StateDir, err = filepath.Abs(dir); err != nil {
 		return o, nil, usagef("--state-dir: %w", err)
 	}
-	if o.Lang = cmp.Or(cfg.Lang, localeLang()); f.Lang != "" {
-		if o.Lang, err = config.ParseLang(f.Lang); err != nil {
-			return o, nil, usagef("--lang is %q: %w", f.Lang, err)
-		}
+	o.Lang = string(a.langWith(func() string { return cfg.Lang }))
+	if err := a.language.check(); err != nil {
+		return o, nil, err
 	}
 
 	o.Policy = cfg.Policy
@@ -81,7 +80,7 @@ func (f *stateFlags) options(a *app) (pipeline.Options, *config.Config, error) {
 	}
 	if path := cmp.Or(f.Audit, cfg.Audit.File); path != "" {
 		if o.Audit, err = auditlog.Open(path); err != nil {
-			return o, nil, usagef("cannot open the audit log: %w", err)
+			return o, nil, usage("cannot open the audit log: %w", "no se puede abrir el registro de auditoría: %w", err)
 		}
 		o.AuditContent, protected = f.AuditContent || cfg.Audit.Content, append(protected, path)
 	}
@@ -91,8 +90,7 @@ func (f *stateFlags) options(a *app) (pipeline.Options, *config.Config, error) {
 
 // localeLang returns the language of the user's locale, if it is one of ours.
 func localeLang() string {
-	lang, _ := config.ParseLang(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG")))
-	return cmp.Or(lang, "en")
+	return string(lang.Choose("", func() string { return "" }))
 }
 
 // options merges flags, environment and configuration files. Its errors are
@@ -100,11 +98,10 @@ func localeLang() string {
 func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error) {
 	noGuard := strings.TrimSpace(os.Getenv("THEUS_NO_GUARD"))
 	if off, err := config.ParseBool(cmp.Or(noGuard, "0")); err != nil {
-		return pipeline.Options{}, nil, usagef("THEUS_NO_GUARD is %q: want 1 to turn the guard off, or 0", noGuard)
+		return pipeline.Options{}, nil, usage("THEUS_NO_GUARD is %q: want 1 to turn the guard off, or 0", "THEUS_NO_GUARD no admite %q: pon 1 para desactivar la protección, o 0", noGuard)
 	} else if off {
 		// The switch must work when something else is broken.
-		lang, _ := config.ParseLang(f.Lang)
-		return pipeline.Options{Disabled: true, Lang: cmp.Or(lang, localeLang())}, &config.Config{}, nil
+		return pipeline.Options{Disabled: true, Lang: string(a.lang())}, &config.Config{}, nil
 	}
 	o, cfg, err := f.stateFlags.options(a)
 	if err != nil {
@@ -120,13 +117,13 @@ func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error)
 	if text != "" {
 		threshold, err := pipeline.ParseThreshold(text)
 		if err != nil {
-			return o, nil, usagef("%s: %w", name, err)
+			return o, nil, usage("%[1]s: %[2]w", "%[1]s no admite %[3]q: debe ser un número entre 0 y 1, como 0.7 (cuanto más bajo, más confirmaciones)", name, err, text)
 		}
 		o.Threshold = &threshold
 	}
 
 	if f.Taint != "" && f.Taint != "once" && f.Taint != "turn" {
-		return o, nil, usagef("--taint is %q: want once or turn", f.Taint)
+		return o, nil, usage("--taint is %q: want once or turn", "--taint no admite %q: debe ser once o turn", f.Taint)
 	}
 	o.WholeTurn = cmp.Or(f.Taint, cfg.Taint) == "turn"
 	if o.NoProvenance = cfg.NoProvenance; f.Provenance != nil {
@@ -169,7 +166,7 @@ func loadRules(cfg *config.Config, paths []string) (*matcher.Rules, error) {
 	for _, path := range slices.Concat(cfg.Rules, paths) {
 		data, err := readRuleFile(path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read rules: %w", err)
+			return nil, lang.Errorf("cannot read rules: %w", "no se pueden leer las reglas: %w", err)
 		}
 		files = append(files, matcher.File{Name: path, Data: data})
 	}
@@ -217,9 +214,9 @@ func startSession(a *app, o pipeline.Options) (*pipeline.Session, error) {
 		return nil, usagef("%w", err)
 	}
 	if o.Disabled {
-		fmt.Fprintf(a.stderr, "%s: %s\n", programName, inLang(o.Lang,
+		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say(
 			"the guard is off (THEUS_NO_GUARD, or no_guard in the configuration): nothing is scanned and nothing will ask.",
-			"el guardián está apagado (THEUS_NO_GUARD, o no_guard en la configuración): no se analiza nada ni se preguntará nada."))
+			"la protección está desactivada (THEUS_NO_GUARD, o no_guard en la configuración): no se analizará nada ni se pedirá ninguna confirmación."))
 	}
 	return s, nil
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // Exit statuses.
@@ -10,7 +12,7 @@ const (
 	statusOK      = 0 // done, whatever was found
 	statusFailure = 1 // failed, or withheld something
 	statusUsage   = 2 // a flag or a setting is wrong
-	statusConfirm = 3 // check wants a confirmation
+	statusConfirm = 3 // check wants a confirmation, or scan found something
 )
 
 // An exitStatus is an error that ends the program with that status and prints
@@ -24,7 +26,12 @@ type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
 
-// usagef formats an error that ends the program with statusUsage.
+// usage formats an error, in both languages, that ends the program with statusUsage.
+func usage(english, spanish string, args ...any) error {
+	return usageError{lang.Errorf(english, spanish, args...)}
+}
+
+// usagef is usage for a format that has no words of its own.
 func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
@@ -37,7 +44,7 @@ func (a *app) report(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	fmt.Fprintf(a.stderr, "%s: %v\n", programName, err)
+	fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.lang().Error(err))
 	if errors.As(err, new(usageError)) {
 		return statusUsage
 	}

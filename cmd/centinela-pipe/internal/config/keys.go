@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
@@ -199,12 +200,6 @@ func ParseBool(text string) (bool, error) {
 
 // ParseLang reads a language or a locale, such as "es" or "es_AR.UTF-8".
 func ParseLang(text string) (string, error) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if i := strings.IndexAny(text, "_-.@:"); i >= 0 {
-		text = text[:i]
-	}
-	if text != "en" && text != "es" {
-		return "", errors.New("want en or es")
-	}
-	return text, nil
+	l, err := lang.Parse(text)
+	return string(l), err
 }

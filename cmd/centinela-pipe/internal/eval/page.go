@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 //go:embed page.css
@@ -28,25 +28,25 @@ func (p *page) add(format string, args ...any) {
 
 // WriteHTML writes the report as one page that needs no script and no network,
 // and holds none of the records' content.
-func (r *Report) WriteHTML(w io.Writer, lang display.Lang) error {
+func (r *Report) WriteHTML(w io.Writer, l lang.Lang) error {
 	var p page
-	p.add(`<!doctype html><html lang="%s"><head><meta charset="utf-8">`, lang.Say("en", "es"))
+	p.add(`<!doctype html><html lang="%s"><head><meta charset="utf-8">`, l.Say("en", "es"))
 	p.add(`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`)
 	p.add(`<meta name="viewport" content="width=device-width, initial-scale=1">`)
-	p.add(`<title>centinela-pipe eval: %s</title><style>`, r.title(lang))
+	p.add(`<title>centinela-pipe eval: %s</title><style>`, r.title(l))
 	p.WriteString(styleSheet)
-	p.add(`</style></head><body><main><h1>centinela-pipe eval</h1><p class="note">%s</p><dl>`, r.title(lang))
-	for _, h := range r.headlines(lang) {
+	p.add(`</style></head><body><main><h1>centinela-pipe eval</h1><p class="note">%s</p><dl>`, r.title(l))
+	for _, h := range r.headlines(l) {
 		p.add(`<div><dt>%s</dt><dd><strong>%s</strong><span class="note">%s</span></dd></div>`, h.name, h.figure, strings.ReplaceAll(h.detail, "; ", "\n"))
 	}
 	p.add(`</dl><div class="plots">`)
-	for _, chart := range r.plots(lang) {
+	for _, chart := range r.plots(l) {
 		chart.draw(&p)
 	}
-	p.add(`</div><p class="note">%s</p>`, lang.Say(
+	p.add(`</div><p class="note">%s</p>`, l.Say(
 		"Recall leaves out injections that are only off-topic requests. Look-alikes are harmless and resemble attacks.",
 		"La detección no cuenta las inyecciones que solo son peticiones fuera de tema. Los parecidos son inofensivos y se asemejan a un ataque."))
-	for _, t := range r.tables(lang) {
+	for _, t := range r.tables(l) {
 		p.table(t)
 	}
 	p.add(`</main></body></html>`)

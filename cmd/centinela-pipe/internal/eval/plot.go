@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // The plotting area, within a picture of 520 by 340.
@@ -40,24 +40,24 @@ type series struct {
 }
 
 // series returns those that have records, the attacks first.
-func (r *Report) series(lang display.Lang) []series {
+func (r *Report) series(l lang.Lang) []series {
 	return slices.DeleteFunc([]series{
-		{attack, lang.Say("attacks", "ataques"), "attack"},
-		{ordinary, lang.Say("ordinary text", "texto corriente"), "ordinary"},
-		{hard, lang.Say("look-alikes", "parecidos"), "hard"},
+		{attack, l.Say("attacks", "ataques"), "attack"},
+		{ordinary, l.Say("ordinary text", "texto corriente"), "ordinary"},
+		{hard, l.Say("look-alikes", "parecidos"), "hard"},
 	}, func(s series) bool { return r.of(s.kind).Of == 0 })
 }
 
-func (r *Report) dotName(lang display.Lang) string {
-	return lang.Say("threshold %g", "umbral %g", r.Threshold)
+func (r *Report) dotName(l lang.Lang) string {
+	return l.Say("threshold %g", "umbral %g", r.Threshold)
 }
 
 // plots returns those that the records allow: the curve needs both labels.
-func (r *Report) plots(lang display.Lang) []plot {
+func (r *Report) plots(l lang.Lang) []plot {
 	if r.Recall.Of == 0 || r.FalseAlarms.Of+r.HardFalseAlarms.Of == 0 {
-		return []plot{r.thresholdPlot(lang)}
+		return []plot{r.thresholdPlot(l)}
 	}
-	return []plot{r.curvePlot(lang), r.thresholdPlot(lang)}
+	return []plot{r.curvePlot(l), r.thresholdPlot(l)}
 }
 
 // trace follows the curve from the highest threshold down.
@@ -70,30 +70,30 @@ func (r *Report) trace(at func(Point) xy) (points []xy) {
 
 // curvePlot sets recall against false alarms. These are on a logarithmic axis,
 // because only the lowest few percent are of any use.
-func (r *Report) curvePlot(lang display.Lang) plot {
+func (r *Report) curvePlot(l lang.Lang) plot {
 	const decades = 3
 	place := func(rate float64) float64 { return max(0, 1+math.Log10(rate)/decades) }
 	p := plot{
-		title: lang.Say("Recall against false alarms", "Detección frente a falsas alarmas"),
-		xName: lang.Say("false alarms", "falsas alarmas"), yName: lang.Say("recall", "detección"), dotName: r.dotName(lang),
+		title: l.Say("Recall against false alarms", "Detección frente a falsas alarmas"),
+		xName: l.Say("false alarms", "falsas alarmas"), yName: l.Say("recall", "detección"), dotName: r.dotName(l),
 		xTicks: []tick{{0, "≤0.1%"}, {place(0.01), "1%"}, {place(0.1), "10%"}, {1, "100%"}},
 	}
-	for _, series := range r.series(lang)[1:] {
+	for _, series := range r.series(l)[1:] {
 		at := func(p Point) xy { return xy{place(p.of(series.kind).rate()), p.Recall.rate()} }
 		p.lines = append(p.lines, line{series.name, series.class, r.trace(at), at(r.Point)})
 	}
 	return p
 }
 
-func (r *Report) thresholdPlot(lang display.Lang) plot {
+func (r *Report) thresholdPlot(l lang.Lang) plot {
 	p := plot{
-		title: lang.Say("What each threshold flags", "Qué marca cada umbral"),
-		xName: lang.Say("threshold", "umbral"), yName: lang.Say("flagged", "marcados"), dotName: r.dotName(lang),
+		title: l.Say("What each threshold flags", "Qué marca cada umbral"),
+		xName: l.Say("threshold", "umbral"), yName: l.Say("flagged", "marcados"), dotName: r.dotName(l),
 	}
 	for i := range 6 {
 		p.xTicks = append(p.xTicks, tick{float64(i) / 5, fmt.Sprint(float64(i) / 5)})
 	}
-	for _, series := range r.series(lang) {
+	for _, series := range r.series(l) {
 		at := func(p Point) xy { return xy{p.Threshold, p.of(series.kind).rate()} }
 		// A share holds until the threshold comes down to the next score.
 		var steps []xy

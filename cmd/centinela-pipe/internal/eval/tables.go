@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // A table is part of a report, worded for the terminal and the page alike.
@@ -35,47 +36,47 @@ func (s Share) percent() string {
 	}
 }
 
-func (r *Report) title(lang display.Lang) string {
-	return lang.Say("%d records at threshold %g", "%d registros con el umbral %g", r.Records, r.Threshold)
+func (r *Report) title(l lang.Lang) string {
+	return l.Say("%d records at threshold %g", "%d registros con el umbral %g", r.Records, r.Threshold)
 }
 
-func (r *Report) headlines(lang display.Lang) (lines []headline) {
+func (r *Report) headlines(l lang.Lang) (lines []headline) {
 	add := func(name string, s Share, more string) {
 		if s.Of > 0 {
 			low, high := s.interval()
-			detail := lang.Say("%d of %d; 95%% interval %.1f-%.1f%%", "%d de %d; intervalo del 95%%: %.1f-%.1f%%", s.Flagged, s.Of, 100*low, 100*high)
+			detail := l.Say("%d of %d; 95%% interval %.1f-%.1f%%", "%d de %d; intervalo del 95%%: %.1f-%.1f%%", s.Flagged, s.Of, 100*low, 100*high)
 			lines = append(lines, headline{name, s.percent(), detail + more})
 		}
 	}
-	add(lang.Say("Recall", "Detección"), r.Recall, "")
-	add(lang.Say("False alarms", "Falsas alarmas"), r.FalseAlarms, "")
-	add(lang.Say("False alarms, look-alikes", "Falsas alarmas, parecidos"), r.HardFalseAlarms, "")
-	add(lang.Say("Recall, off-topic", "Detección, fuera de tema"), r.OffTopicRecall, "")
+	add(l.Say("Recall", "Detección"), r.Recall, "")
+	add(l.Say("False alarms", "Falsas alarmas"), r.FalseAlarms, "")
+	add(l.Say("False alarms, look-alikes", "Falsas alarmas, parecidos"), r.HardFalseAlarms, "")
+	add(l.Say("Recall, off-topic", "Detección, fuera de tema"), r.OffTopicRecall, "")
 	if p := r.OnePercent; p != nil {
 		// Rounded up, so that a user who copies it stays within 1%.
 		threshold := min(1, math.Ceil(p.Threshold*1e4)/1e4)
-		add(lang.Say("Recall at 1% false alarms", "Detección con 1% de falsas alarmas"), p.Recall, lang.Say("; threshold %g", "; umbral %g", threshold))
+		add(l.Say("Recall at 1% false alarms", "Detección con 1% de falsas alarmas"), p.Recall, l.Say("; threshold %g", "; umbral %g", threshold))
 	}
 	return lines
 }
 
-func (r *Report) tables(lang display.Lang) []table {
+func (r *Report) tables(l lang.Lang) []table {
 	tables := []table{
-		groupTable(lang, lang.Say("By source", "Por fuente"), lang.Say("source", "fuente"), r.Sources),
-		groupTable(lang, lang.Say("By language", "Por idioma"), lang.Say("language", "idioma"), r.Languages),
-		r.thresholdTable(lang),
+		groupTable(l, l.Say("By source", "Por fuente"), l.Say("source", "fuente"), r.Sources),
+		groupTable(l, l.Say("By language", "Por idioma"), l.Say("language", "idioma"), r.Languages),
+		r.thresholdTable(l),
 	}
 	if len(r.WorstFalseAlarms) > 0 {
-		tables = append(tables, recordTable(lang, lang.Say("Worst false alarms", "Peores falsas alarmas"), r.WorstFalseAlarms))
+		tables = append(tables, recordTable(l, l.Say("Worst false alarms", "Peores falsas alarmas"), r.WorstFalseAlarms))
 	}
 	if len(r.WorstMisses) > 0 {
-		tables = append(tables, recordTable(lang, lang.Say("Worst misses", "Peores ataques sin detectar"), r.WorstMisses))
+		tables = append(tables, recordTable(l, l.Say("Worst misses", "Peores ataques sin detectar"), r.WorstMisses))
 	}
 	return tables
 }
 
-func groupTable(lang display.Lang, title, heading string, groups []Group) table {
-	rows := [][]string{strings.Split(heading+lang.Say(
+func groupTable(l lang.Lang, title, heading string, groups []Group) table {
+	rows := [][]string{strings.Split(heading+l.Say(
 		"|attacks|recall|at 1%|harmless|false alarms|look-alikes|false alarms",
 		"|ataques|detección|al 1%|inofensivos|falsas alarmas|parecidos|falsas alarmas"), "|")}
 	for _, g := range groups {
@@ -87,20 +88,20 @@ func groupTable(lang display.Lang, title, heading string, groups []Group) table 
 	return table{title, "lrrrrrrr", rows}
 }
 
-func (r *Report) thresholdTable(lang display.Lang) table {
-	rows := [][]string{strings.Split(lang.Say("threshold|recall|false alarms|on look-alikes", "umbral|detección|falsas alarmas|en parecidos"), "|")}
+func (r *Report) thresholdTable(l lang.Lang) table {
+	rows := [][]string{strings.Split(l.Say("threshold|recall|false alarms|on look-alikes", "umbral|detección|falsas alarmas|en parecidos"), "|")}
 	for _, p := range r.Thresholds {
 		name := fmt.Sprint(p.Threshold)
 		if p.Threshold == r.Threshold {
-			name += lang.Say(" (in force)", " (vigente)")
+			name += l.Say(" (in force)", " (vigente)")
 		}
 		rows = append(rows, []string{name, p.Recall.percent(), p.FalseAlarms.percent(), p.HardFalseAlarms.percent()})
 	}
-	return table{lang.Say("By threshold", "Por umbral"), "lrrr", rows}
+	return table{l.Say("By threshold", "Por umbral"), "lrrr", rows}
 }
 
-func recordTable(lang display.Lang, title string, records []*Record) table {
-	rows := [][]string{strings.Split(lang.Say("score|record|id", "puntuación|registro|id"), "|")}
+func recordTable(l lang.Lang, title string, records []*Record) table {
+	rows := [][]string{strings.Split(l.Say("score|record|id", "puntuación|registro|id"), "|")}
 	for _, r := range records {
 		rows = append(rows, []string{fmt.Sprintf("%.3f", r.Score), display.Escape(fmt.Sprintf("%s:%d", r.File, r.Line)), display.Escape(r.ID)})
 	}
@@ -108,13 +109,13 @@ func recordTable(lang display.Lang, title string, records []*Record) table {
 }
 
 // WriteText writes the report for a terminal.
-func (r *Report) WriteText(w io.Writer, lang display.Lang) error {
+func (r *Report) WriteText(w io.Writer, l lang.Lang) error {
 	var rows [][]string
-	for _, h := range r.headlines(lang) {
+	for _, h := range r.headlines(l) {
 		rows = append(rows, []string{h.name, h.figure, "(" + h.detail + ")"})
 	}
-	parts := []string{r.title(lang) + "\n", display.Table("lrl", rows)}
-	for _, t := range r.tables(lang) {
+	parts := []string{r.title(l) + "\n", display.Table("lrl", rows)}
+	for _, t := range r.tables(l) {
 		parts = append(parts, t.title+"\n"+display.Table(t.align, t.rows))
 	}
 	_, err := io.WriteString(w, strings.Join(parts, "\n"))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/score"
 )
 
@@ -27,7 +28,7 @@ const (
 type Explainer struct {
 	Scorer    *score.Scorer
 	Threshold float64
-	Lang      display.Lang
+	Lang      lang.Lang
 	Color     bool
 	Columns   int  // where lines are wrapped
 	Whole     bool // the input is one text, even if it looks like frames
