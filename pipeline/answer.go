@@ -23,11 +23,15 @@ func (s *Session) Answer(approval string, approved bool) error {
 	if approved {
 		outcome = "approved"
 	}
-	return s.resolve(outcome, func(q state.Question) bool { return q.ID == approval }, func(tx *state.Tx, q *state.Question) {
+	err := s.resolve(outcome, func(q state.Question) bool { return q.ID == approval }, func(tx *state.Tx, q *state.Question) {
 		if approved {
 			s.accept(tx, q)
 		}
 	})
+	if errors.Is(err, ErrNoQuestion) {
+		s.auditAnswer(&state.Question{ID: plainName(approval)}, "unknown")
+	}
+	return err
 }
 
 // Approve gives a yes to a call that was held. It takes effect when exactly
@@ -70,6 +74,7 @@ func (s *Session) answerCall(id string, approved bool) error {
 func (s *Session) resolve(outcome string, matches func(state.Question) bool, then func(*state.Tx, *state.Question)) error {
 	var found *state.Question
 	err := s.store.Update(func(tx *state.Tx) {
+		found = nil
 		dropExpired(tx)
 		i := slices.IndexFunc(tx.Questions, func(q state.Question) bool { return q.Phase == state.Asked && matches(q) })
 		if i >= 0 {

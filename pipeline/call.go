@@ -66,6 +66,10 @@ type Decision struct {
 	Approval string
 	// Question is for the human alone: it quotes untrusted text, escaped.
 	Question string
+	// Action and Explanations are the parts of Question, for a caller that draws
+	// its own dialog. They too are for the human alone.
+	Action       string
+	Explanations []Explanation
 	// Hold tells the agent that the call is held and how the human can release
 	// it. It quotes nothing.
 	Hold string
@@ -115,6 +119,18 @@ type Reason struct {
 	Why     string `json:"why,omitempty"`
 	// Message says what is wrong with the state.
 	Message string `json:"message,omitempty"`
+}
+
+// An Explanation is one ground for asking, in words. Untrusted text in it is
+// escaped and shortened.
+type Explanation struct {
+	// Kind is that of the [Reason].
+	Kind string `json:"kind"`
+	Text string `json:"text"`
+	// Source is the file, URL, server or tool that the text in question came
+	// from, and Passage quotes that text. Either may be empty.
+	Source  string `json:"source,omitempty"`
+	Passage string `json:"passage,omitempty"`
 }
 
 func (c *Call) dir() string {

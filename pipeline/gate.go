@@ -207,6 +207,15 @@ func (s *Session) question(d *Decision, c Call, action policy.Action, g *grounds
 		lines = append(lines, fmt.Sprintf(s.say.stateBroken, escape(g.broken.Error())))
 	}
 
+	d.Action, d.Explanations = s.describeAction(c, action), nil
+	for i, line := range lines {
+		e := Explanation{Kind: d.Reasons[min(i, len(d.Reasons)-1)].Kind, Text: line}
+		if text, passage, ok := strings.Cut(line, "\n  "+s.say.passageLabel+": «"); ok {
+			e.Text, e.Source, e.Passage = text, g.taints[i].Tool, strings.TrimSuffix(passage, "»")
+		}
+		d.Explanations = append(d.Explanations, e)
+	}
+
 	heading, footing := s.say.ask, ""
 	switch {
 	case s.options.Observe:
@@ -216,7 +225,7 @@ func (s *Session) question(d *Decision, c Call, action policy.Action, g *grounds
 	case len(g.taints) > 0:
 		footing, q.Clears = "\n"+s.say.yesClears, true
 	}
-	d.Question = "centinela-pipe: " + heading + "\n  " + s.describeAction(c, action) + "\n- " + strings.Join(lines, "\n- ") + footing
+	d.Question = "centinela-pipe: " + heading + "\n  " + d.Action + "\n- " + strings.Join(lines, "\n- ") + footing
 	q.Text = d.Question
 	return q
 }
