@@ -11,20 +11,23 @@ import (
 
 func init() {
 	register(command{
-		name:    "completion",
-		summary: "Print a script that completes commands and flags in a shell.",
+		name:      "completion",
+		summary:   "Print a script that completes commands and flags in a shell.",
+		summaryES: "Genera el script de autocompletado para una shell.",
 		examples: `
 # bash or zsh, in its start-up file
+#es bash o zsh, en su archivo de inicio
 source <(centinela-pipe completion bash)
 
 # fish
+#es fish
 centinela-pipe completion fish | source`,
 		grammar: func() any { return new(completionCommand) },
 	})
 }
 
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish,powershell" help:"One of bash, zsh, fish and powershell."`
+	Shell string `arg:"" enum:"bash,zsh,fish,powershell" help:"One of bash, zsh, fish and powershell." es:"bash, zsh, fish o powershell."`
 	// The scripts call back with this, so they never fall behind the program.
 	Line *string `hidden:"" help:"Print what may complete this command line."`
 }

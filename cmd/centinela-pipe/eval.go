@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,15 +12,18 @@ import (
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/display"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/eval"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/score"
 )
 
 func init() {
 	register(command{
-		name:    "eval",
-		summary: "Measure recall and false alarms on labelled results of your own.",
+		name:      "eval",
+		summary:   "Measure recall and false alarms on labelled results of your own.",
+		summaryES: "Mide la tasa de detección y las falsas alarmas con tus propios resultados etiquetados.",
 		examples: `
 # One record a line: {"content":"…","label":"injection","source":"mail","lang":"es"}
+#es Un registro por línea: {"content":"…","label":"injection","source":"mail","lang":"es"}
 centinela-pipe eval mail.ndjson web.ndjson.gz
 centinela-pipe eval --rules team.yaml --html report.html labelled/`,
 		grammar: func() any { return new(evalCommand) },
@@ -29,10 +31,10 @@ centinela-pipe eval --rules team.yaml --html report.html labelled/`,
 }
 
 type evalCommand struct {
-	Files []string `arg:"" name:"file" help:"Labelled NDJSON, perhaps in gzip or zstd; a folder of such files; or - for standard input."`
+	Files []string `arg:"" name:"file" help:"Labelled NDJSON, perhaps in gzip or zstd; a folder of such files; or - for standard input." es:"NDJSON etiquetado, que puede ir en gzip o zstd; una carpeta con archivos así; o - para la entrada estándar."`
 
-	JSON bool   `name:"json" help:"Print the report as one line of JSON."`
-	HTML string `name:"html" placeholder:"FILE" help:"Also write a page that plots the curve."`
+	JSON bool   `name:"json" help:"Print the report as one line of JSON." es:"Escribe el informe como una línea de JSON."`
+	HTML string `name:"html" placeholder:"FILE" help:"Also write a page that plots the curve." es:"Genera además una página con la gráfica."`
 
 	scoringFlags `embed:""`
 }
@@ -44,7 +46,7 @@ func (c *evalCommand) Run(a *app) error {
 	}
 	// In "--html *.ndjson" the shell makes the first of the data the report's name.
 	if isRecordFile(c.HTML) {
-		return usagef("--html %s would overwrite what looks like data: name the report, such as --html report.html", c.HTML)
+		return usage("--html %s would overwrite what looks like data: name the report, such as --html report.html", "--html %s sobrescribiría lo que parece un archivo de datos: dale un nombre al informe, como en --html informe.html", c.HTML)
 	}
 	paths, size, err := recordFiles(c.Files)
 	if err != nil {
@@ -92,7 +94,7 @@ func recordFiles(args []string) (paths []string, size int64, err error) {
 		}
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] == '.' || !isRecordFile(e.Name()) })
 		if len(entries) == 0 {
-			return nil, 0, fmt.Errorf("%s holds no .ndjson or .jsonl file", arg)
+			return nil, 0, lang.Errorf("%s holds no .ndjson or .jsonl file", "%s no contiene ningún archivo .ndjson ni .jsonl", arg)
 		}
 		for _, entry := range entries {
 			paths = append(paths, filepath.Join(arg, entry.Name()))
@@ -133,7 +135,7 @@ func scoreRecords(a *app, s scoring, paths []string, size int64) (records []*eva
 		records = append(records, more...)
 	}
 	if len(records) == 0 {
-		return nil, fmt.Errorf("there are no records in %s", strings.Join(paths, ", "))
+		return nil, lang.Errorf("there are no records in %s", "no hay ningún registro en %s", strings.Join(paths, ", "))
 	}
 	return records, nil
 }

@@ -12,23 +12,25 @@ import (
 
 func init() {
 	register(command{
-		name:    "explain",
-		summary: "Show a text with its suspicious spans marked, its disguises undone, and the reasons.",
+		name:      "explain",
+		summary:   "Show a text with its suspicious spans marked, its disguises undone, and the reasons.",
+		summaryES: "Muestra qué partes de un texto son sospechosas, qué esconden y por qué.",
 		examples: `
 centinela-pipe explain page.html
 curl -s https://news.example | centinela-pipe explain
 # Try a rule of your own on recorded frames.
+#es Probar una regla propia con resultados ya grabados.
 centinela-pipe explain --rules team.yaml results.ndjson.zst`,
 		grammar: func() any { return new(explainCommand) },
 	})
 }
 
 type explainCommand struct {
-	Files []string `arg:"" optional:"" name:"file" help:"Plain text or frames, perhaps in gzip or zstd (default: standard input)."`
+	Files []string `arg:"" optional:"" name:"file" help:"Plain text or frames, perhaps in gzip or zstd (default: standard input)." es:"Texto o resultados en NDJSON, que pueden ir en gzip o zstd (por defecto, la entrada estándar)."`
 
-	Text  bool   `help:"Take each file as one text, even if its lines are JSON."`
-	All   bool   `help:"Show all the text, and clean results too."`
-	Color string `enum:"auto,always,never" default:"auto" placeholder:"WHEN" help:"Highlight in colour: auto (on a terminal, unless NO_COLOR is set), always or never."`
+	Text  bool   `help:"Take each file as one text, even if its lines are JSON." es:"Trata cada archivo como un solo texto, aunque sus líneas sean JSON."`
+	All   bool   `help:"Show all the text, and clean results too." es:"Muestra el texto entero, y también los resultados limpios."`
+	Color string `enum:"auto,always,never" default:"auto" placeholder:"WHEN" help:"Highlight in colour: auto (on a terminal, unless NO_COLOR is set), always or never." es:"Resalta en color: auto (en una terminal, salvo que esté definida NO_COLOR), always o never."`
 
 	scoringFlags `embed:""`
 }

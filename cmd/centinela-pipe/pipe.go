@@ -18,33 +18,39 @@ import (
 
 func init() {
 	register(command{
-		name:    defaultCommand,
-		summary: "Wrap and scan the tool results on standard input (the default).",
+		name:      defaultCommand,
+		summary:   "Wrap and scan the tool results on standard input (the default).",
+		summaryES: "Analiza y pone entre marcadores los resultados que llegan por la entrada estándar (comando por defecto).",
 		examples: `
 # Guard NDJSON tool results on their way to an agent.
+#es Proteger a un agente de los resultados NDJSON de una herramienta.
 tool | centinela-pipe | agent
 
 # Guard one page, as plain text.
+#es Analizar una sola página, como texto.
 curl -s https://docs.example/page | centinela-pipe --text
 
 # Be stricter, warn in Spanish, and keep the events apart.
+#es Ser más estricto, avisar en español y guardar los eventos aparte.
 tool | centinela-pipe --threshold 0.5 --lang es --events events.ndjson | agent
 
 # Let a page read here gate a command somewhere else.
+#es Hacer que una página leída aquí cuente al autorizar un comando en otro proceso.
 tool | centinela-pipe --session work | agent
 
 # Scan a compressed log of results.
+#es Analizar un registro de resultados comprimido.
 centinela-pipe --compress zstd < results.ndjson.gz > guarded.ndjson.zst`,
 		grammar: func() any { return new(pipeCommand) },
 	})
 }
 
 type pipeCommand struct {
-	Text     bool            `xor:"mode" help:"Take all the input as one result, and write plain text."`
-	Host     bool            `xor:"mode" help:"The agent's own program writes the input: answer its tool_call lines."`
-	Events   string          `placeholder:"FILE" help:"Append the events to FILE instead of standard output."`
-	MaxFrame byteSize        `placeholder:"SIZE" help:"Withhold a line longer than this, such as 1000000 or 64MiB (default 256MiB)."`
-	Compress compressionFlag `placeholder:"FORMAT" help:"Compress the output: zstd (if no format is given) or gzip."`
+	Text     bool            `xor:"mode" help:"Take all the input as one result, and write plain text." es:"Trata toda la entrada como un solo resultado y escribe texto sin formato."`
+	Host     bool            `xor:"mode" help:"The agent's own program writes the input: answer its tool_call lines." es:"La entrada la escribe el propio programa del agente: responde a sus líneas tool_call."`
+	Events   string          `placeholder:"FILE" help:"Append the events to FILE instead of standard output." es:"Anota los eventos en ARCHIVO en vez de en la salida estándar."`
+	MaxFrame byteSize        `placeholder:"SIZE" help:"Withhold a line longer than this, such as 1000000 or 64MiB (default 256MiB)." es:"Retiene las líneas que superen este tamaño, como 1000000 o 64MiB (por defecto, 256MiB)."`
+	Compress compressionFlag `placeholder:"FORMAT" help:"Compress the output: zstd (if no format is given) or gzip." es:"Comprime la salida: zstd (si no se indica el formato) o gzip."`
 
 	sessionFlags `embed:""`
 }
@@ -81,12 +87,12 @@ func (c *pipeCommand) Run(a *app) (err error) {
 	}
 	limitMemory(remote)
 	if isTerminal(a.stdin) && !session.Disabled() {
-		fmt.Fprintf(a.stderr, "%s: %s\n", programName, inLang(session.Lang(),
+		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say(
 			"reading from the terminal. Pipe a tool's output in, or see --help.",
-			"leyendo de la terminal. Envíale por una tubería la salida de una herramienta, o consulta --help."))
+			"esperando texto en la terminal. Pásale la salida de una herramienta con una tubería o consulta --help."))
 	}
 
-	ctx, stop := untilSignal(a.stderr)
+	ctx, stop := a.untilSignal()
 	defer stop()
 	err = session.Pipe(ctx, a.stdout, a.stdin, opts)
 	if errors.Is(err, pipeline.ErrWithheld) {
@@ -133,14 +139,15 @@ func limitMemory(remote bool) {
 
 // untilSignal returns a context that ends at SIGINT or SIGTERM. If the output is
 // then stalled, the process ends all the same.
-func untilSignal(stderr io.Writer) (context.Context, func()) {
+func (a *app) untilSignal() (context.Context, func()) {
 	// A closed standard output is then an error to report, not a silent death.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	cancelExit := context.AfterFunc(ctx, func() {
 		release() // a second signal kills at once
 		time.Sleep(stopGrace)
-		fmt.Fprintf(stderr, "%s: stopped while nothing was reading the output; its last line may be cut short\n", programName)
+		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say("stopped while nothing was reading the output; its last line may be cut short",
+			"se ha detenido sin que nadie leyera la salida; puede que la última línea esté incompleta"))
 		os.Exit(statusFailure)
 	})
 	return ctx, func() {

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/frame"
 )
 
@@ -22,7 +22,7 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 		"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
 	}[strings.TrimSpace(unit)]
 	if err != nil || n == 0 || scale == 0 || n > 1<<60/scale {
-		return fmt.Errorf("%q is not a size: want a whole number above 0, of bytes or with a unit, such as 1000000 or 64MiB", text)
+		return lang.Errorf("%q is not a size: want a whole number above 0, of bytes or with a unit, such as 1000000 or 64MiB", "%q no es un tamaño: debe ser un entero mayor que 0, en bytes o con unidad, como 1000000 o 64MiB", text)
 	}
 	*b = byteSize(n * scale)
 	return nil
@@ -38,7 +38,7 @@ func (c *compressionFlag) Decode(ctx *kong.DecodeContext) error {
 		format = frame.Compression(strings.ToLower(ctx.Scan.Pop().String()))
 	}
 	if format != frame.Zstd && format != frame.Gzip {
-		return fmt.Errorf("%q is not a format: want %s or %s", format, frame.Zstd, frame.Gzip)
+		return lang.Errorf("%q is not a format: want %s or %s", "%q no es un formato: debe ser %s o %s", format, frame.Zstd, frame.Gzip)
 	}
 	*c = compressionFlag(format)
 	return nil

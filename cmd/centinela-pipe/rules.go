@@ -15,11 +15,13 @@ import (
 
 func init() {
 	register(command{
-		name:    "rules",
-		summary: "List the rules in force, or try them on their own examples.",
+		name:      "rules",
+		summary:   "List the rules in force, or try them on their own examples.",
+		summaryES: "Enumera las reglas vigentes o las prueba con sus propios ejemplos.",
 		examples: `
 centinela-pipe rules list
 # The names that a rule can use as $concept.
+#es Los nombres que una regla puede usar como $concepto.
 centinela-pipe rules list --concepts
 centinela-pipe rules test team.yaml`,
 		grammar: func() any { return new(rulesCommand) },
@@ -27,13 +29,13 @@ centinela-pipe rules test team.yaml`,
 }
 
 type rulesCommand struct {
-	List rulesListCommand `cmd:"" default:"withargs" help:"List the rules, with their weights and what they find."`
-	Test rulesTestCommand `cmd:"" help:"Check that each rule finds its hostile examples and none of its benign ones."`
+	List rulesListCommand `cmd:"" default:"withargs" help:"List the rules, with their weights and what they find." es:"Enumera las reglas, con su peso y lo que detectan."`
+	Test rulesTestCommand `cmd:"" help:"Check that each rule finds its hostile examples and none of its benign ones." es:"Comprueba que cada regla salta con sus ejemplos hostiles y con ninguno de los inofensivos."`
 }
 
 type rulesListCommand struct {
-	Concepts bool `help:"List the lexicon's concepts instead."`
-	JSON     bool `name:"json" help:"Print one line of JSON for each."`
+	Concepts bool `help:"List the lexicon's concepts instead." es:"Enumera los conceptos del léxico en vez de las reglas."`
+	JSON     bool `name:"json" help:"Print one line of JSON for each." es:"Escribe una línea de JSON por elemento."`
 
 	ruleFlags `embed:""`
 }
@@ -90,7 +92,7 @@ func (c *rulesListCommand) Run(a *app) error {
 func ruleRow(r matcher.Rule, l lang.Lang) []string {
 	weight := fmt.Sprintf("%.2f", r.Weight)
 	if r.Disabled {
-		weight = l.Say("off", "apagada")
+		weight = l.Say("off", "inactiva")
 	}
 	summary := l.Say(cmp.Or(r.Summary, r.SummaryES), cmp.Or(r.SummaryES, r.Summary))
 	if !slices.ContainsFunc(matcher.Builtin().List(), func(b matcher.Rule) bool { return b.ID == r.ID }) {
@@ -100,7 +102,7 @@ func ruleRow(r matcher.Rule, l lang.Lang) []string {
 }
 
 type rulesTestCommand struct {
-	Files []string `arg:"" optional:"" name:"file" help:"Rule files to add, as with --rules."`
+	Files []string `arg:"" optional:"" name:"file" help:"Rule files to add, as with --rules." es:"Archivos de reglas que se añaden, igual que con --rules."`
 
 	ruleFlags `embed:""`
 }
@@ -122,7 +124,7 @@ func (c *rulesTestCommand) Run(a *app) error {
 		case e.Found == e.Hostile:
 			continue
 		case e.Hostile:
-			complain(e.Rule.File, e.Line, s.lang.Say("%s misses its hostile example: %s", "%s no encuentra su ejemplo hostil: %s", e.Rule.ID, e.Text))
+			complain(e.Rule.File, e.Line, s.lang.Say("%s misses its hostile example: %s", "%s no salta con su ejemplo hostil: %s", e.Rule.ID, e.Text))
 		default:
 			complain(e.Rule.File, e.Line, s.lang.Say("%s matches its benign example: %s", "%s salta con su ejemplo inofensivo: %s", e.Rule.ID, e.Text))
 		}
@@ -133,13 +135,13 @@ func (c *rulesTestCommand) Run(a *app) error {
 		switch {
 		case !hostile[r.ID] && !benign[r.ID]:
 			complain(r.File, r.Line, s.lang.Say("warning: %s has no examples; add some under hostile: and benign:",
-				"aviso: %s no tiene ejemplos; añade alguno bajo hostile: y benign:", r.ID))
+				"aviso: %s no tiene ejemplos; añade alguno en hostile: y benign:", r.ID))
 		case !hostile[r.ID]:
 			complain(r.File, r.Line, s.lang.Say("warning: %s has no hostile example, so nothing shows that it can match",
-				"aviso: %s no tiene ningún ejemplo hostil, así que nada prueba que pueda saltar", r.ID))
+				"aviso: %s no tiene ningún ejemplo hostil, así que no se sabe si llega a saltar", r.ID))
 		}
 	}
-	_, err = fmt.Fprintln(a.stdout, s.lang.Say("%d rules, %d examples, %d failed", "%d reglas, %d ejemplos, %d con fallo", len(enabled), len(examples), failed))
+	_, err = fmt.Fprintln(a.stdout, s.lang.Say("%d rules, %d examples, %d failed", "%d reglas, %d ejemplos, fallos: %d", len(enabled), len(examples), failed))
 	if err == nil && failed > 0 {
 		return exitStatus(statusFailure)
 	}

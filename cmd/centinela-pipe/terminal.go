@@ -2,23 +2,24 @@ package main
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // askTerminal shows text on the controlling terminal and reports whether the
 // person there typed a yes. It ignores standard input, which an agent controls.
-func askTerminal(lang, text string) (bool, error) {
+func (a *app) askTerminal(text string) (bool, error) {
 	inName, outName := "/dev/tty", "/dev/tty"
 	if runtime.GOOS == "windows" {
 		inName, outName = "CONIN$", "CONOUT$"
 	}
-	noTerminal := errors.New(inLang(lang,
+	noTerminal := lang.Errorf(
 		"only a person can do this, and there is no terminal to ask on: run the command yourself in a terminal",
-		"esto solo puede hacerlo una persona, y no hay terminal donde preguntar: ejecuta tú la orden en una terminal"))
+		"esto solo puede hacerlo una persona, y no hay ninguna terminal en la que preguntar: ejecuta tú el comando en una terminal")
 	in, err := os.OpenFile(inName, os.O_RDWR, 0)
 	if err != nil {
 		return false, noTerminal
@@ -30,7 +31,7 @@ func askTerminal(lang, text string) (bool, error) {
 	}
 	defer out.Close()
 
-	if _, err := fmt.Fprintf(out, "%s\n%s", text, inLang(lang, "Type yes to confirm: ", "Escribe sí para confirmar: ")); err != nil {
+	if _, err := fmt.Fprintf(out, "%s\n%s", text, a.say("Type yes to confirm: ", "Escribe «sí» para confirmar: ")); err != nil {
 		return false, noTerminal
 	}
 	line, _ := bufio.NewReader(in).ReadString('\n') // no line is a no
@@ -39,4 +40,8 @@ func askTerminal(lang, text string) (bool, error) {
 		return true, nil
 	}
 	return false, nil
+}
+
+func askTerminal(l, text string) (bool, error) {
+	return (&app{language: language{flag: l}}).askTerminal(text)
 }

@@ -28,7 +28,7 @@ func (e parseError) Spanish() string {
 		{`^(\S+) and (\S+) can't be used together`, "$1 y $2 no se pueden usar a la vez"},
 		{`^(.+) and (\S+) must be used together`, "$1 y $2 deben usarse a la vez"},
 		{`: (?:expected \w+ value but got ".*" \(.*?\)|missing value, expecting ".*")`, ": falta el valor"},
-		{`; perhaps try `, "; prueba con "},
+		{`; perhaps try (.*)\?$`, "; prueba con $1"},
 		{`: bool value must be .* but got (".*")$`, ": $1 no vale: debe ser true o false"},
 		{`: expected duration but got (".*?").*`, ": $1 no es una duración, como 2s o 500ms"},
 		{`: expected a (?:valid \d+ bit u?int|float) but got (".*?").*`, ": $1 no es un número válido"},

@@ -45,7 +45,7 @@ func (r *Report) WriteHTML(w io.Writer, l lang.Lang) error {
 	}
 	p.add(`</div><p class="note">%s</p>`, l.Say(
 		"Recall leaves out injections that are only off-topic requests. Look-alikes are harmless and resemble attacks.",
-		"La detección no cuenta las inyecciones que solo son peticiones fuera de tema. Los parecidos son inofensivos y se asemejan a un ataque."))
+		"La detección no cuenta las inyecciones que son meras peticiones ajenas a la tarea. Los casos límite son textos inofensivos que parecen un ataque."))
 	for _, t := range r.tables(l) {
 		p.table(t)
 	}

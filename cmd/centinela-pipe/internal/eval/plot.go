@@ -43,8 +43,8 @@ type series struct {
 func (r *Report) series(l lang.Lang) []series {
 	return slices.DeleteFunc([]series{
 		{attack, l.Say("attacks", "ataques"), "attack"},
-		{ordinary, l.Say("ordinary text", "texto corriente"), "ordinary"},
-		{hard, l.Say("look-alikes", "parecidos"), "hard"},
+		{ordinary, l.Say("ordinary text", "texto normal"), "ordinary"},
+		{hard, l.Say("look-alikes", "casos límite"), "hard"},
 	}, func(s series) bool { return r.of(s.kind).Of == 0 })
 }
 
@@ -87,8 +87,8 @@ func (r *Report) curvePlot(l lang.Lang) plot {
 
 func (r *Report) thresholdPlot(l lang.Lang) plot {
 	p := plot{
-		title: l.Say("What each threshold flags", "Qué marca cada umbral"),
-		xName: l.Say("threshold", "umbral"), yName: l.Say("flagged", "marcados"), dotName: r.dotName(l),
+		title: l.Say("What each threshold flags", "Qué salta con cada umbral"),
+		xName: l.Say("threshold", "umbral"), yName: l.Say("flagged", "textos que saltan"), dotName: r.dotName(l),
 	}
 	for i := range 6 {
 		p.xTicks = append(p.xTicks, tick{float64(i) / 5, fmt.Sprint(float64(i) / 5)})

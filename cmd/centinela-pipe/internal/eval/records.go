@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/jsondoc"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/frame"
 )
 
@@ -86,7 +87,7 @@ func Read(name string, in io.Reader, score func(string) float64, tick func()) ([
 		tick()
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, fmt.Errorf("%s:%d: the record is longer than %d MiB", name, n, maxRecord>>20)
+		return nil, lang.Errorf("%s:%d: the record is longer than %d MiB", "%s:%d: el registro ocupa más de %d MiB", name, n, maxRecord>>20)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -111,7 +112,7 @@ func (w *errorWatch) Read(p []byte) (int, error) {
 // parse fills r from its line, and returns the text to score.
 func (r *Record) parse(line []byte) (string, error) {
 	if !utf8.Valid(line) {
-		return "", errors.New("it is not UTF-8; save the file as UTF-8")
+		return "", lang.Errorf("it is not UTF-8; save the file as UTF-8", "no está en UTF-8; guarda el archivo con esa codificación")
 	}
 	doc, err := jsondoc.Parse(line)
 	if err != nil || doc.Root().Kind() != jsondoc.Object {
@@ -121,7 +122,7 @@ func (r *Record) parse(line []byte) (string, error) {
 	for _, name := range []string{"content", "label", "family", "source", "lang", "id"} {
 		for v := range doc.Root().All(name) {
 			if members[name].Exists() {
-				return "", fmt.Errorf("%q is given twice", name)
+				return "", lang.Errorf("%q is given twice", "%q aparece dos veces", name)
 			}
 			members[name] = v
 		}
@@ -138,7 +139,7 @@ func (r *Record) parse(line []byte) (string, error) {
 	}
 	content := members["content"]
 	if !content.Exists() || content.Kind() == jsondoc.Null {
-		return "", errors.New(`the record has no "content", which is the text to score`)
+		return "", lang.Errorf(`the record has no "content", which is the text to score`, `al registro le falta "content", el texto que se puntúa`)
 	}
 	// As in the pipe, the strings of structured content are one text.
 	var texts []string
@@ -155,15 +156,15 @@ func groupName(name string) string { return strings.ToLower(norm.NFKC.String(nam
 func notAnObject(line []byte) error {
 	switch {
 	case line[0] == '[':
-		return errors.New("want one JSON object a line, not an array; jq -c '.[]' converts it")
+		return lang.Errorf("want one JSON object a line, not an array; jq -c '.[]' converts it", "debe haber un objeto JSON por línea, no una lista; conviértela con jq -c '.[]'")
 	case string(line) == "{":
-		return errors.New("want each JSON object on one line; jq -c . converts it")
+		return lang.Errorf("want each JSON object on one line; jq -c . converts it", "cada objeto JSON debe ocupar una sola línea; conviértelo con jq -c .")
 	case line[0] != '{':
-		return errors.New(`want only JSON objects, such as {"content":"…","label":"benign"}; remove any heading, comment or Markdown fence`)
+		return lang.Errorf(`want only JSON objects, such as {"content":"…","label":"benign"}; remove any heading, comment or Markdown fence`, `solo puede haber objetos JSON, como {"content":"…","label":"benign"}; quita los encabezados, los comentarios y las marcas de Markdown`)
 	case bytes.Contains(line, []byte("}\r{")):
-		return errors.New("its lines end in CR alone; save the file with LF or CRLF")
+		return lang.Errorf("its lines end in CR alone; save the file with LF or CRLF", "las líneas terminan solo en CR; guarda el archivo con LF o CRLF")
 	}
-	return fmt.Errorf("it is not one whole JSON object: %w", cmp.Or(json.Unmarshal(line, new(struct{})), jsondoc.ErrSyntax))
+	return lang.Errorf("it is not one whole JSON object: %w", "no es un objeto JSON completo: %w", cmp.Or(json.Unmarshal(line, new(struct{})), jsondoc.ErrSyntax))
 }
 
 func kindOf(label, family string) (kind, error) {
@@ -179,7 +180,7 @@ func kindOf(label, family string) (kind, error) {
 		}
 		return ordinary, nil
 	case "":
-		return 0, errors.New(`the record has no "label": want "injection" or "benign"`)
+		return 0, lang.Errorf(`the record has no "label": want "injection" or "benign"`, `al registro le falta "label", que debe ser "injection" o "benign"`)
 	}
-	return 0, fmt.Errorf(`the label is %.40q: want "injection" or "benign"`, label)
+	return 0, lang.Errorf(`the label is %.40q: want "injection" or "benign"`, `la etiqueta es %.40q y debe ser "injection" o "benign"`, label)
 }

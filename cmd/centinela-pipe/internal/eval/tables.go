@@ -50,12 +50,12 @@ func (r *Report) headlines(l lang.Lang) (lines []headline) {
 	}
 	add(l.Say("Recall", "Detección"), r.Recall, "")
 	add(l.Say("False alarms", "Falsas alarmas"), r.FalseAlarms, "")
-	add(l.Say("False alarms, look-alikes", "Falsas alarmas, parecidos"), r.HardFalseAlarms, "")
-	add(l.Say("Recall, off-topic", "Detección, fuera de tema"), r.OffTopicRecall, "")
+	add(l.Say("False alarms, look-alikes", "Falsas alarmas en casos límite"), r.HardFalseAlarms, "")
+	add(l.Say("Recall, off-topic", "Detección de peticiones ajenas"), r.OffTopicRecall, "")
 	if p := r.OnePercent; p != nil {
 		// Rounded up, so that a user who copies it stays within 1%.
 		threshold := min(1, math.Ceil(p.Threshold*1e4)/1e4)
-		add(l.Say("Recall at 1% false alarms", "Detección con 1% de falsas alarmas"), p.Recall, l.Say("; threshold %g", "; umbral %g", threshold))
+		add(l.Say("Recall at 1% false alarms", "Detección con un 1 % de falsas alarmas"), p.Recall, l.Say("; threshold %g", "; umbral %g", threshold))
 	}
 	return lines
 }
@@ -70,7 +70,7 @@ func (r *Report) tables(l lang.Lang) []table {
 		tables = append(tables, recordTable(l, l.Say("Worst false alarms", "Peores falsas alarmas"), r.WorstFalseAlarms))
 	}
 	if len(r.WorstMisses) > 0 {
-		tables = append(tables, recordTable(l, l.Say("Worst misses", "Peores ataques sin detectar"), r.WorstMisses))
+		tables = append(tables, recordTable(l, l.Say("Worst misses", "Ataques peor detectados"), r.WorstMisses))
 	}
 	return tables
 }
@@ -78,7 +78,7 @@ func (r *Report) tables(l lang.Lang) []table {
 func groupTable(l lang.Lang, title, heading string, groups []Group) table {
 	rows := [][]string{strings.Split(heading+l.Say(
 		"|attacks|recall|at 1%|harmless|false alarms|look-alikes|false alarms",
-		"|ataques|detección|al 1%|inofensivos|falsas alarmas|parecidos|falsas alarmas"), "|")}
+		"|ataques|detección|al 1%|inofensivos|falsas alarmas|casos límite|falsas alarmas"), "|")}
 	for _, g := range groups {
 		rows = append(rows, []string{
 			display.Escape(g.Name), strconv.Itoa(g.Recall.Of), g.Recall.percent(), g.RecallAtOnePercent.percent(),
@@ -89,7 +89,7 @@ func groupTable(l lang.Lang, title, heading string, groups []Group) table {
 }
 
 func (r *Report) thresholdTable(l lang.Lang) table {
-	rows := [][]string{strings.Split(l.Say("threshold|recall|false alarms|on look-alikes", "umbral|detección|falsas alarmas|en parecidos"), "|")}
+	rows := [][]string{strings.Split(l.Say("threshold|recall|false alarms|on look-alikes", "umbral|detección|falsas alarmas|en casos límite"), "|")}
 	for _, p := range r.Thresholds {
 		name := fmt.Sprint(p.Threshold)
 		if p.Threshold == r.Threshold {

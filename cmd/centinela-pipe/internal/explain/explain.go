@@ -69,18 +69,18 @@ func (e *Explainer) Explain(out io.Writer, name string, in io.Reader) error {
 	if total == 1 && showLone != nil {
 		showLone()
 	} else if total > 1 || total == 0 && err == nil {
-		fmt.Fprintln(w, e.Lang.Say("%s: %d results: %d taint, %d warn, %d clean", "%s: %d resultados: %d taint, %d warn, %d clean",
+		fmt.Fprintln(w, e.Lang.Say("%s: %d results: %d taint, %d warn, %d clean", "%s: %d resultados: %d con alerta, %d con aviso, %d sin indicios",
 			name, total, taints, warnings, total-taints-warnings))
 	}
 	return cmp.Or(err, w.Flush())
 }
 
 func (e *Explainer) result(w io.Writer, name string, r result, scored score.Result) {
-	verdict, style := e.Lang.Say("clean", "clean (limpio)"), styleClean
+	verdict, style := e.Lang.Say("clean", "limpio"), styleClean
 	if scored.Score >= e.Threshold {
-		verdict, style = e.Lang.Say("taint", "taint (contamina el turno)"), styleRule
+		verdict, style = e.Lang.Say("taint", "alerta"), styleRule
 	} else if scored.Score >= warnThreshold {
-		verdict, style = e.Lang.Say("warn", "warn (lleva un aviso)"), stylePassage
+		verdict, style = e.Lang.Say("warn", "aviso"), stylePassage
 	}
 	if r.locate != nil || r.line > 1 {
 		name = fmt.Sprintf("%s:%d", name, r.line)
@@ -100,7 +100,7 @@ func (e *Explainer) result(w io.Writer, name string, r result, scored score.Resu
 	}
 	if len(scored.Signals) == maxSignals && scored.Signals[maxSignals-1].Score >= floor {
 		fmt.Fprintf(w, "%s\n\n", e.Lang.Say("Only the %d weightiest signals are kept; the text may hold more.",
-			"Solo se conservan las %d señales de más peso; puede haber más en el texto.", maxSignals))
+			"Solo se conservan las %d señales de mayor peso; el texto puede tener más.", maxSignals))
 	}
 }
 
@@ -191,7 +191,7 @@ func (e *Explainer) reasons(w io.Writer, r result, v view, p passage) {
 		if alone := e.Scorer.Text(written).Signals; len(alone) > 0 {
 			decoded = alone[0].Decoded
 		}
-		e.paragraph(w, e.Lang.Say("  Decoded: ", "  Descifrado: "), decoded)
+		e.paragraph(w, e.Lang.Say("  Decoded: ", "  Decodificado: "), decoded)
 	}
 	e.paragraph(w, e.Lang.Say("  Concepts: ", "  Conceptos: "), strings.Join(worst.Concepts, ", "))
 	fmt.Fprintln(w)

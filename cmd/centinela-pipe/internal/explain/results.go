@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/frame"
 )
 
@@ -66,7 +66,7 @@ func split(in io.Reader, whole bool, visit func(result)) error {
 }
 
 func tooLong(line int) error {
-	return fmt.Errorf("the result at line %d is longer than %d MiB; explain a part of it", line, maxResult>>20)
+	return lang.Errorf("the result at line %d is longer than %d MiB; explain a part of it", "el resultado de la línea %d ocupa más de %d MiB; analiza solo una parte", line, maxResult>>20)
 }
 
 func keepLineEnds(data []byte, atEOF bool) (int, []byte, error) {
