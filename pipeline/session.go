@@ -63,7 +63,7 @@ func New(options Options) (*Session, error) {
 		return score.New(score.Options{SignalFloor: min(s.threshold, warnThreshold)})
 	})
 	s.policy = sync.OnceValue(s.options.compile)
-	s.store = state.Open(options.StateDir, s.options.Name)
+	s.store = state.Open(state.Options{Name: s.options.Name, Root: options.StateDir})
 	// A failure here recurs, and is reported, where the state matters.
 	_ = s.store.Update(func(tx *state.Tx) { s.marker = tx.Marker })
 	s.open, s.end = "<<untrusted "+s.marker+">>", "<<end "+s.marker+">>"

@@ -1,94 +1,222 @@
 package state
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
 const (
-	// Lifetime is how long a session that nobody uses is kept.
-	Lifetime = 7 * 24 * time.Hour
-
-	// lockWait is well under the timeouts of hooks, after which a host would
-	// let the action go ahead.
-	lockWait = 3 * time.Second
-
 	lockFile    = "lock"
 	stateFile   = "state.json"
 	journalFile = "addresses"
 	pinsFile    = "pins.json"
+	seqFile     = "seq"
 )
 
-// DefaultDir returns the folder for state when the user names none.
-func DefaultDir() (string, error) {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "centinela-pipe"), nil
+// files is the backend that keeps a session in a folder of its own.
+type files struct {
+	root, dir string
+	saved     []byte // the state as its file has it; nil if they may differ
+	journal   journal
+
+	lock   *flock.Flock
+	locked fs.FileInfo // its file, when it was taken
+}
+
+func newFiles(root, name string) *files {
+	f := &files{root: root, dir: filepath.Join(SessionsDir(root), folderName(name))}
+	f.journal.path = f.path(journalFile)
+	return f
+}
+
+func (f *files) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *files) begin(ctx context.Context, tx *Tx) (err error) {
+	if f.lock, f.locked, err = f.enter(ctx, tx); err == nil {
+		err = f.load(tx)
 	}
-	if dir := os.Getenv("LOCALAPPDATA"); dir != "" && runtime.GOOS == "windows" {
-		return filepath.Join(dir, "centinela-pipe"), nil
+	if err == nil {
+		tx.loaded(f.locked.Size() > 0)
 	}
-	home, err := os.UserHomeDir()
+	return err
+}
+
+func (f *files) commit(tx *Tx, durable bool) error {
+	if err := f.save(tx, durable); err != nil {
+		return err
+	}
+	if f.locked.Size() > 0 {
+		_ = os.Truncate(f.lock.Path(), 0)
+	}
+	if now := time.Now(); now.Sub(f.locked.ModTime()) > time.Minute {
+		_ = os.Chtimes(f.lock.Path(), now, now) // in use: not to be swept
+	}
+	return nil
+}
+
+func (f *files) end() {
+	if f.lock != nil {
+		_ = f.lock.Close()
+	}
+	f.lock, f.locked = nil, nil
+}
+
+// enter locks the session's folder, which it makes anew if it is absent or has expired.
+func (f *files) enter(ctx context.Context, tx *Tx) (*flock.Flock, fs.FileInfo, error) {
+	for ctx.Err() == nil {
+		l, info, err := lock(ctx, f.dir)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = f.create(tx)
+		case err == nil && time.Since(info.ModTime()) > Lifetime:
+			err = discard(f.dir, l)
+		default:
+			return l, info, err
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, fmt.Errorf("%s could not be made in %v", f.dir, lockWait)
+}
+
+func (f *files) create(tx *Tx) error {
+	if err := tx.absent(); err != nil {
+		return err
+	}
+	s := tx.store
+	state, err := s.state.encode()
 	if err != nil {
-		return "", fmt.Errorf("no folder for state (%w): set CENTINELA_STATE_DIR", err)
+		return err
 	}
-	return filepath.Join(home, ".local", "state", "centinela-pipe"), nil
+	contents := map[string][]byte{lockFile: nil, stateFile: state, journalFile: s.book.encode(newJournalHeader(), s.book.entries)}
+	if s.state.Pinned {
+		contents[pinsFile] = encodePins(s.pins)
+	}
+	f.saved = nil
+	made, err := publish(f.dir, contents)
+	if made {
+		sweepIfDue(f.root)
+	}
+	return err
 }
 
-// SessionsDir returns the folder under root that holds the sessions.
-func SessionsDir(root string) string { return filepath.Join(root, "sessions") }
-
-// folderName maps any name to one harmless path element. The digest keeps
-// names apart, also where the file system ignores case.
-func folderName(name string) string {
-	readable := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToLower(name))
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%.40s-%x", readable, sum[:12])
+func (f *files) load(tx *Tx) error {
+	path := f.path(stateFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		tx.distrust(path + " was missing")
+		return nil
+	}
+	if err != nil || f.saved != nil && bytes.Equal(data, f.saved) {
+		return err
+	}
+	if err := tx.adopt(data, path); err != nil {
+		return err
+	}
+	f.saved = data
+	return nil
 }
 
-// lock takes the session's lock, creating its folder if need be. The system
-// releases the lock of a process that dies.
-func lock(dir string) (*flock.Flock, fs.FileInfo, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	for {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, nil, err
+func (f *files) save(tx *Tx, durable bool) (err error) {
+	s := tx.store
+	if tx.useBook {
+		if err := f.journal.write(&s.book); err != nil {
+			return err
 		}
-		if info, err := os.Stat(dir); err == nil && runtime.GOOS != "windows" && info.Mode()&0o022 != 0 {
-			return nil, nil, fmt.Errorf("others may write to %s: run chmod 700 on it", dir)
-		}
-		l := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-		_, err := l.TryLockContext(ctx, 500*time.Microsecond)
-		if ctx.Err() != nil {
-			_ = l.Close()
-			return nil, nil, fmt.Errorf("another process has held %s for %v", l.Path(), lockWait)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, nil, err
-		}
-		// A sweep may have removed the file while we waited for it.
-		held, _ := l.Stat()
-		if named, err := os.Stat(l.Path()); err == nil && os.SameFile(held, named) {
-			return l, named, nil
-		}
-		_ = l.Close()
 	}
+	if tx.pinsChanged {
+		if err := replace(f.path(pinsFile), encodePins(s.pins), false); err != nil {
+			return err
+		}
+	}
+	if !tx.changed {
+		return nil
+	}
+	if f.saved, err = s.state.encode(); err != nil {
+		return err
+	}
+	return replace(f.path(stateFile), f.saved, durable)
+}
+
+func (f *files) loadBook(b *Book) error {
+	if err := f.journal.read(b); err != nil {
+		return fmt.Errorf("%s: %w", f.journal.path, err)
+	}
+	return nil
+}
+
+type storedPins struct {
+	Version int               `json:"version"`
+	Pins    map[string]string `json:"pins"`
+}
+
+func encodePins(pins map[string]string) []byte {
+	data, _ := json.Marshal(storedPins{Version, pins}) // it holds only strings
+	return append(data, '\n')
+}
+
+func (f *files) loadPins() (map[string]string, error) {
+	var stored storedPins
+	switch data, err := os.ReadFile(f.path(pinsFile)); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(data, &stored) != nil || stored.Version != Version:
+		return nil, fmt.Errorf("%s: %w", f.path(pinsFile), errDamaged)
+	}
+	return stored.Pins, nil
+}
+
+// nextSeq overwrites its file in place: a rename would cost more than scanning
+// the result does, and a number that is lost protects nothing.
+func (f *files) nextSeq(step int64) (int64, error) {
+	file, err := os.OpenFile(f.path(seqFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	var number [8]byte
+	_, _ = file.ReadAt(number[:], 0) // a new file reads as 0
+	seq := int64(binary.LittleEndian.Uint64(number[:])&maxSeq) + step
+	_, err = file.WriteAt(binary.LittleEndian.AppendUint64(number[:0], uint64(seq)), 0)
+	return seq, errors.Join(err, file.Close())
+}
+
+func (f *files) probe() error {
+	path := f.path(stateFile + ".new")
+	err := os.WriteFile(path, []byte{'\n'}, 0o600)
+	_ = os.Remove(path)
+	return err
+}
+
+// failed gives the lock file a size to tell every process of a lost write. That
+// takes no space, so it works on a full disk.
+func (f *files) failed(lost bool) {
+	f.saved, f.journal.header = nil, [headerSize]byte{}
+	if lost {
+		_ = os.Truncate(f.path(lockFile), 1)
+	}
+}
+
+func (f *files) remove(ctx context.Context) error {
+	l, _, err := lock(ctx, f.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return discard(f.dir, l)
 }
 
 // replace writes a file so that a reader sees the old or the new, never a mix.
@@ -105,85 +233,4 @@ func replace(path string, data []byte, durable bool) error {
 		return err
 	}
 	return os.Rename(f.Name(), path)
-}
-
-// sweep removes the sessions that have expired. It is best effort: what
-// remains is tried again when the next session is created.
-func sweep(sessions string) {
-	folders, _ := os.ReadDir(sessions)
-	for _, folder := range folders {
-		dir := filepath.Join(sessions, folder.Name())
-		path := filepath.Join(dir, lockFile)
-		if !folder.IsDir() || !expired(path) {
-			continue
-		}
-		l := flock.New(path)
-		if held, _ := l.TryLock(); held && expired(path) {
-			removeData(dir)
-			_ = os.Remove(path)
-			_ = l.Close()
-			_ = os.Remove(path) // Windows removes no open file
-			_ = os.Remove(dir)
-		}
-		_ = l.Close()
-	}
-}
-
-func expired(lockPath string) bool {
-	info, err := os.Stat(lockPath)
-	return err == nil && time.Since(info.ModTime()) > Lifetime
-}
-
-func removeData(dir string) {
-	for _, name := range []string{stateFile, journalFile, pinsFile, scoringFile} {
-		_ = os.Remove(filepath.Join(dir, name))
-		_ = os.Remove(filepath.Join(dir, name+".new"))
-	}
-}
-
-// A Listing is a stored session as it was at one moment.
-type Listing struct {
-	State
-	Used time.Time
-	Err  error // if the state is unreadable; Name is then the folder's
-}
-
-// List reads the sessions under root without touching them.
-func List(root string) ([]Listing, error) {
-	folders, err := os.ReadDir(SessionsDir(root))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var all []Listing
-	for _, folder := range folders {
-		dir := filepath.Join(SessionsDir(root), folder.Name())
-		info, err := os.Stat(filepath.Join(dir, lockFile))
-		if err != nil || time.Since(info.ModTime()) > Lifetime {
-			continue
-		}
-		l := Listing{Used: info.ModTime()}
-		data, err := os.ReadFile(filepath.Join(dir, stateFile))
-		if err == nil {
-			l.State, err = decodeState(data)
-		}
-		if err != nil {
-			l.Name, l.Err = folder.Name(), fmt.Errorf("%s: %w", dir, err)
-		}
-		all = append(all, l)
-	}
-	return all, err
-}
-
-var errNewer = errors.New("written by a newer centinela-pipe: use that one, or another session")
-
-func decodeState(data []byte) (State, error) {
-	var s State
-	err := json.Unmarshal(data, &s)
-	switch {
-	case s.Version > Version:
-		return s, errNewer
-	case err != nil || s.Version != Version || len(s.Marker) != markerDigits || strings.Trim(s.Marker, "0123456789abcdef") != "":
-		return s, errDamaged
-	}
-	return s, nil
 }

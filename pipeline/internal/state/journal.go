@@ -30,7 +30,7 @@ const (
 	maxJournal = 1 << 20
 )
 
-var errDamaged = errors.New("damaged")
+var errDamaged = errors.New("damaged or missing")
 
 // A journal tracks how much of its file a Book already holds.
 type journal struct {
@@ -57,9 +57,7 @@ func (j *journal) read(b *Book) error {
 		return errDamaged
 	}
 	if header != j.header {
-		n := int(info.Size()) / entrySize
-		*b = Book{entries: make([]Entry, 0, n+64)}
-		b.index.build(nil, n)
+		b.reserve(int(info.Size()))
 		j.header, j.offset = header, int64(headerSize)
 	}
 	if info.Size() < j.offset {
@@ -72,6 +70,12 @@ func (j *journal) read(b *Book) error {
 	n, err := b.decode(data)
 	j.offset += int64(n)
 	return err
+}
+
+// reserve empties b, and makes room for batches of that size.
+func (b *Book) reserve(size int) {
+	*b = Book{entries: make([]Entry, 0, size/entrySize+64)}
+	b.index.build(nil, size/entrySize)
 }
 
 // decode merges the complete batches in data and returns their size.
@@ -94,7 +98,7 @@ func (b *Book) decode(data []byte) (int, error) {
 		b.savedLost |= body[0]
 		tool := b.toolID(string(body[2 : 2+int(body[1])]))
 		for body = body[2+int(body[1]):]; len(body) > 0; body = body[entrySize:] {
-			if len(body) < entrySize || Shelf(body[10]) > Seals {
+			if len(body) < entrySize || Shelf(body[10]) >= flagged {
 				return done, errDamaged
 			}
 			b.merge(Entry{address.Key(le.Uint64(body)), Marks(le.Uint16(body[8:])), Shelf(body[10]), tool})
@@ -127,20 +131,31 @@ func (b *Book) encode(out []byte, entries []Entry) []byte {
 	return out
 }
 
+func (b *Book) changed() bool { return b.rewrite || len(b.unsaved) > 0 || b.Lost != b.savedLost }
+
+// needsRewrite reports whether batches of that size must be replaced, not added
+// to. After a rewrite of a book of many small batches there must be room to grow.
+func (b *Book) needsRewrite(size int64) bool {
+	return b.rewrite || size > maxJournal+int64(len(b.entries))*64
+}
+
+func newJournalHeader() []byte {
+	header := make([]byte, headerSize)
+	_, _ = rand.Read(header[copy(header, journalMagic):]) // never fails
+	return header
+}
+
 // write saves what the file lacks of b. It must follow a read under one lock.
 func (j *journal) write(b *Book) error {
-	if !b.rewrite && len(b.unsaved) == 0 && b.Lost == b.savedLost {
+	if !b.changed() {
 		return nil
 	}
-	// After a rewrite of a book of many small batches there must be room to grow.
-	if b.rewrite || j.offset > maxJournal+int64(len(b.entries))*64 {
-		var header [headerSize]byte
-		_, _ = rand.Read(header[copy(header[:], journalMagic):]) // never fails
-		data := b.encode(header[:], b.entries)
+	if b.needsRewrite(j.offset) {
+		data := b.encode(newJournalHeader(), b.entries)
 		if err := replace(j.path, data, false); err != nil {
 			return err
 		}
-		j.header, j.offset = header, int64(len(data))
+		j.header, j.offset = [headerSize]byte(data), int64(len(data))
 		return nil
 	}
 	f, err := os.OpenFile(j.path, os.O_WRONLY, 0)

@@ -3,43 +3,19 @@ package state
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 )
 
 const maxPins = 8192
 
-type storedPins struct {
-	Version int               `json:"version"`
-	Pins    map[string]string `json:"pins"`
-}
-
 // Pin records a digest of each value under a digest of its key. It returns,
 // sorted, the keys that had another value and those that had none.
 func (tx *Tx) Pin(values map[string]string) (changed, fresh []string, err error) {
 	s := tx.store
-	if tx.onDisk() {
-		path := filepath.Join(s.dir, pinsFile)
-		var stored storedPins
-		switch data, readErr := os.ReadFile(path); {
-		case errors.Is(readErr, fs.ErrNotExist):
-			tx.pinsDirty = len(s.pins) > 0
-		case readErr != nil:
-			tx.Err = readErr
-		case json.Unmarshal(data, &stored) != nil || stored.Version != Version:
-			tx.pinsDirty = true
-			tx.Book()
-			tx.distrust(path + " was damaged")
-		default:
-			s.pins = stored.Pins
-		}
-	}
+	tx.loadPins()
 	if s.pins == nil {
 		s.pins = map[string]string{}
 	}
@@ -57,17 +33,32 @@ func (tx *Tx) Pin(values map[string]string) (changed, fresh []string, err error)
 		default:
 			fresh = append(fresh, key)
 		}
-		s.pins[name], tx.pinsDirty = value, true
+		s.pins[name], tx.pinsChanged = value, true
+	}
+	if pinned := len(s.pins) > 0; pinned != s.state.Pinned {
+		s.state.Pinned, tx.changed = pinned, true
 	}
 	return changed, fresh, err
 }
 
-func (s *Store) savePins() error {
-	data, err := json.Marshal(storedPins{Version, s.pins})
-	if err != nil {
-		return err
+func (tx *Tx) loadPins() {
+	if !tx.stored() {
+		return
 	}
-	return replace(filepath.Join(s.dir, pinsFile), append(data, '\n'), false)
+	s := tx.store
+	switch pins, err := s.backend.loadPins(); {
+	case errors.Is(err, errDamaged):
+		tx.distrust(err.Error())
+	case err != nil:
+		tx.fail(err)
+		return
+	case len(pins) > 0:
+		s.pins = pins
+		return
+	case s.state.Pinned:
+		tx.distrust("the session's pins were missing")
+	}
+	tx.pinsChanged = true // to this process's copy
 }
 
 // digest is long enough that a server cannot prepare two descriptions with one.

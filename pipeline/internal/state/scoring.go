@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,10 +15,11 @@ const scoringFile = "scoring"
 // BeginScoring tells other processes that a taint may be on its way, until end
 // is called. It is best effort, as is the remote score itself.
 func (s *Store) BeginScoring() (end func()) {
-	if s.dir == "" {
+	f, ok := s.backend.(*files)
+	if !ok {
 		return func() {}
 	}
-	l := flock.New(filepath.Join(s.dir, scoringFile))
+	l := flock.New(f.path(scoringFile))
 	// A waiter has the lock for an instant only.
 	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
 	defer cancel()
@@ -29,11 +29,12 @@ func (s *Store) BeginScoring() (end func()) {
 
 // AwaitScoring returns once no process awaits a remote score, or after limit.
 func (s *Store) AwaitScoring(limit time.Duration) {
-	if s.dir == "" {
+	f, ok := s.backend.(*files)
+	if !ok {
 		return
 	}
 	// The file is not created: without a gateway, this costs one failed open.
-	l := flock.New(filepath.Join(s.dir, scoringFile), flock.SetFlag(os.O_RDWR))
+	l := flock.New(f.path(scoringFile), flock.SetFlag(os.O_RDWR))
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	_, _ = l.TryLockContext(ctx, 2*time.Millisecond)

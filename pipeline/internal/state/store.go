@@ -1,46 +1,108 @@
 package state
 
 import (
-	"bytes"
+	"context"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
 
-const markerDigits = 16
+const (
+	markerDigits = 16
+
+	// lockWait is well under the timeouts of hooks, after which a host would
+	// let the action go ahead.
+	lockWait = 3 * time.Second
+)
+
+// A backend keeps a session where other processes find it.
+type backend interface {
+	// begin locks the session and loads its State into tx.
+	begin(ctx context.Context, tx *Tx) error
+	// commit saves what tx changed. durable asks for it to outlast a power cut.
+	commit(tx *Tx, durable bool) error
+	// end follows every begin, and lets go of the lock if it is still held.
+	end()
+	// failed follows a transaction that was not saved. If lost is set, the next
+	// one of any process must be told.
+	failed(lost bool)
+	remove(ctx context.Context) error
+
+	// The rest are called only between begin and commit.
+
+	loadBook(*Book) error
+	loadPins() (map[string]string, error)
+	nextSeq(step int64) (int64, error)
+	// probe fails unless a write would succeed.
+	probe() error
+}
+
+// Options say where a session is kept.
+type Options struct {
+	// Name is empty for a session in memory.
+	Name string
+	// Root is the state folder, or empty for the default one.
+	Root string
+	// Shared, if set, keeps the session instead of that folder.
+	Shared Shared
+	// Admit, if set, is asked before the session is created.
+	Admit func() error
+	// MarkerKey, if set, derives a new session's marker from its name.
+	MarkerKey []byte
+	// HideRoot leaves the state folder's path out of errors and taints.
+	HideRoot bool
+}
+
+// A Refusal is the error of [Options.Admit].
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
 
 // A Store holds one session. It is safe for concurrent use.
 type Store struct {
-	dir    string // "" for a session in memory
-	broken error  // why there is no folder, if one was wanted
+	backend backend // nil for a session in memory
+	broken  error   // why there is none, if one was wanted
+	hidden  string  // a path that messages leave out
 
-	mu      sync.Mutex
-	state   State
-	saved   []byte // state as the file has it; nil if they may differ
-	book    Book
-	journal journal
-	pins    map[string]string
-	lost    bool // something that protects the user could not be saved
+	mu    sync.Mutex
+	admit func() error // nil once it has agreed, or the session has been found
+	state storedState
+	book  Book
+	pins  map[string]string
+	used  time.Time // of the last transaction that succeeded
+	lost  bool      // something that protects the user could not be saved
 }
 
-// Open returns the store of the named session under root, or under the default
-// folder if root is empty. Without a name the session lives in memory.
-// Open touches no file.
-func Open(root, name string) *Store {
-	s := &Store{state: State{Version: Version, Name: name, Marker: RandomHex(markerDigits)}}
-	if name != "" && root == "" {
-		root, s.broken = DefaultDir()
+// Open returns the store of a session, without touching it.
+func Open(o Options) *Store {
+	s := &Store{admit: o.Admit}
+	s.state.State = State{Version: Version, Name: o.Name, Marker: RandomHex(markerDigits)}
+	if o.Name == "" {
+		return s
 	}
-	if name != "" && s.broken == nil {
-		s.dir = filepath.Join(SessionsDir(root), folderName(name))
-		s.journal.path = filepath.Join(s.dir, journalFile)
+	if len(o.MarkerKey) > 0 {
+		mac := hmac.New(sha256.New, o.MarkerKey)
+		mac.Write([]byte(o.Name))
+		s.state.Marker = hex.EncodeToString(mac.Sum(nil))[:markerDigits]
+	}
+	if o.Shared != nil {
+		s.backend = &record{shared: o.Shared, name: o.Name}
+		return s
+	}
+	if o.Root == "" {
+		if o.Root, s.broken = DefaultDir(); s.broken != nil {
+			return s
+		}
+	}
+	if s.backend = newFiles(o.Root, o.Name); o.HideRoot {
+		s.hidden = filepath.Clean(o.Root)
 	}
 	return s
 }
@@ -52,172 +114,65 @@ func RandomHex(n int) string {
 	return hex.EncodeToString(b)[:n]
 }
 
-// Knows reports, without touching a file, whether the entries are recorded.
+// Knows reports, without touching the backend, whether the entries are recorded.
 func (s *Store) Knows(entries []Entry, lost uint8) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return lost&^s.book.Lost == 0 && s.book.Has(entries)
 }
 
-// A Tx is exclusive access to a session. It is valid only inside Update.
-type Tx struct {
-	*State
-	// Err is why the files cannot be used. The transaction then works on
-	// this process's last copy.
-	Err error
-
-	store                       *Store
-	changed, useBook, pinsDirty bool
-}
-
-// Changed marks the State as needing to be saved.
-func (tx *Tx) Changed() { tx.changed = true }
-
-func (tx *Tx) onDisk() bool { return tx.store.dir != "" && tx.Err == nil }
-
-// Book returns the session's addresses. Changes to it are saved. If it was
-// damaged the State gains a taint, so call Book before looking at those.
-func (tx *Tx) Book() *Book {
-	s := tx.store
-	if !tx.useBook && tx.onDisk() {
-		if tx.Err = s.journal.read(&s.book); errors.Is(tx.Err, errDamaged) {
-			tx.Err, s.book.rewrite = nil, true
-			tx.distrust(s.journal.path + " was damaged")
-		}
-	}
-	tx.useBook = true
-	return &s.book
-}
-
-// Probe sets Err unless a write succeeds now. A clean state proves nothing if
-// another process could not have recorded its taint.
-func (tx *Tx) Probe() {
-	if tx.onDisk() {
-		path := filepath.Join(tx.store.dir, stateFile+".new")
-		tx.Err = os.WriteFile(path, []byte{'\n'}, 0o600)
-		_ = os.Remove(path)
-	}
-}
-
-// distrust puts a taint in the place of whatever was lost.
-func (tx *Tx) distrust(why string) {
-	tx.AddTaint(Taint{Time: time.Now(), Source: SourceState, Score: 1, Summary: why})
-	tx.store.book.Lost |= 0xff &^ LostFlagged
-	tx.changed = true
-}
-
-// Update runs fn with the session locked and up to date, then saves what fn
-// changed. fn runs even if the files cannot be used; the error says why.
+// Update runs fn once, with the session locked and up to date, then saves what
+// fn changed. fn runs even if the backend cannot be used; the error says why.
 func (s *Store) Update(fn func(*Tx)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tx := &Tx{State: &s.state, Err: s.broken, store: s}
+	tx := &Tx{State: &s.state.State, Err: s.broken, store: s}
 	defer func() { s.book.unsaved, s.book.savedLost, s.book.rewrite = nil, s.book.Lost, false }()
-	if s.dir == "" {
+	if s.backend == nil {
 		fn(tx)
 		return tx.Err
 	}
 
-	// A lock file that is not empty tells every process that a write was lost.
-	// Setting its size takes no space, so it works on a full disk.
-	lockPath, alarm := filepath.Join(s.dir, lockFile), false
-	l, info, err := lock(s.dir)
-	if tx.Err = err; err == nil {
-		defer l.Close()
-		if time.Since(info.ModTime()) > Lifetime {
-			removeData(s.dir)
-		}
-		alarm = info.Size() > 0
-		if tx.Err = tx.load(); tx.Err == nil && (alarm || s.lost) {
-			tx.Book()
-			tx.distrust("an earlier write to " + s.dir + " failed")
-		}
-	}
-	before := s.state.LastTaint
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	defer s.backend.end()
+	tx.fail(s.backend.begin(ctx, tx))
+	before := tx.LastTaint
 	fn(tx)
-	tainted := s.state.LastTaint != before
+	tainted := tx.LastTaint != before
 	if tx.Err == nil {
-		tx.Err = tx.save(tainted)
+		tx.fail(s.backend.commit(tx, tainted))
 	}
-	if tx.Err != nil {
-		s.saved, s.journal.header = nil, [headerSize]byte{}
-		if tainted || protective(s.book.unsaved) {
-			s.lost = true
-			_ = os.Truncate(lockPath, 1)
-		}
-		return tx.Err
-	}
-	if s.lost = false; alarm {
-		_ = os.Truncate(lockPath, 0)
-	}
-	if now := time.Now(); now.Sub(info.ModTime()) > time.Minute {
-		_ = os.Chtimes(lockPath, now, now) // in use: not to be swept
-	}
-	return nil
-}
-
-func protective(entries []Entry) bool {
-	for _, e := range entries {
-		if e.Marks&(Prose|Flagged) != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (tx *Tx) load() error {
-	s := tx.store
-	path := filepath.Join(s.dir, stateFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		// A new session, or one removed under a running process, which puts
-		// its own copy back. The journal is written first, so a creator that
-		// was killed leaves an empty one.
-		if info, err := os.Stat(s.journal.path); err == nil && info.Size() > int64(headerSize+batchHeader+2) {
-			tx.Book()
-			tx.distrust(path + " was missing")
-			return tx.Err
-		}
-		tx.changed, tx.useBook, s.book.rewrite = true, true, true
-		sweep(filepath.Dir(s.dir))
+	if tx.Err == nil {
+		s.lost, s.admit, s.used = false, nil, time.Now().Round(0) // by the clock that runs while the machine sleeps
 		return nil
 	}
-	if err != nil || s.saved != nil && bytes.Equal(data, s.saved) {
-		return err
-	}
-	state, err := decodeState(data)
-	switch {
-	case errors.Is(err, errDamaged):
-		// Start again, so that the human has a way to say yes.
-		tx.Book()
-		tx.distrust(path + " was damaged")
-		return tx.Err
-	case err != nil:
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	s.state, s.saved = state, data
-	return nil
+	lost := tainted || tx.protective || slices.ContainsFunc(s.book.unsaved, func(e Entry) bool { return e.Marks&(Prose|Flagged) != 0 })
+	s.lost = s.lost || lost
+	s.backend.failed(lost)
+	return tx.Err
 }
 
-func (tx *Tx) save(durable bool) error {
-	s := tx.store
-	if tx.useBook {
-		if err := s.journal.write(&s.book); err != nil {
-			return err
-		}
+// Remove deletes the stored session.
+func (s *Store) Remove() error {
+	if s.backend == nil {
+		return s.broken
 	}
-	if tx.pinsDirty {
-		if err := s.savePins(); err != nil {
-			return err
-		}
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	return s.discreet(s.backend.remove(ctx))
+}
+
+func (s *Store) hide(text string) string {
+	if s.hidden == "" {
+		return text
 	}
-	if !tx.changed {
-		return nil
-	}
-	data, err := json.Marshal(&s.state)
-	if err != nil {
+	return strings.ReplaceAll(text, s.hidden, "…")
+}
+
+func (s *Store) discreet(err error) error {
+	if err == nil || s.hidden == "" || errors.As(err, new(Refusal)) {
 		return err
 	}
-	s.saved = append(data, '\n')
-	return replace(filepath.Join(s.dir, stateFile), s.saved, durable)
+	return errors.New(s.hide(err.Error()))
 }

@@ -16,6 +16,10 @@ import (
 	"centinela.example/centinela-pipe/pipeline/internal/address"
 )
 
+func open(root, name string) *Store { return Open(Options{Root: root, Name: name}) }
+
+func folder(s *Store) *files { return s.backend.(*files) }
+
 func update(t testing.TB, s *Store, fn func(*Tx)) {
 	t.Helper()
 	if err := s.Update(fn); err != nil {
@@ -40,7 +44,7 @@ func taint(tx *Tx) {
 // look opens a session as another process would.
 func look(t *testing.T, root, name string) (s State, b Book) {
 	t.Helper()
-	update(t, Open(root, name), func(tx *Tx) { b, s = *tx.Book(), *tx.State })
+	update(t, open(root, name), func(tx *Tx) { b, s = *tx.Book(), *tx.State })
 	return s, b
 }
 
@@ -53,7 +57,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
-			s := Open(root, "a")
+			s := open(root, "a")
 			for range 5 {
 				update(t, s, taint)
 			}
@@ -68,7 +72,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 
 func TestSurvivesAKill(t *testing.T) {
 	if root := os.Getenv("STATE_TEST_WRITER"); root != "" {
-		for s := Open(root, "a"); s.Update(taint) == nil; {
+		for s := open(root, "a"); s.Update(taint) == nil; {
 			_, _ = os.Stdout.WriteString("saved\n")
 		}
 		return
@@ -102,9 +106,9 @@ func TestDamageBecomesATaint(t *testing.T) {
 	for _, file := range []string{stateFile, journalFile} {
 		for name, damage := range map[string]func(string) error{"flipped": flip, "emptied": empty, "removed": os.Remove} {
 			root := t.TempDir()
-			s := Open(root, "a")
+			s := open(root, "a")
 			update(t, s, taint)
-			if err := damage(filepath.Join(s.dir, file)); err != nil {
+			if err := damage(filepath.Join(folder(s).dir, file)); err != nil {
 				t.Fatal(err)
 			}
 			look(t, root, "a")
@@ -115,15 +119,91 @@ func TestDamageBecomesATaint(t *testing.T) {
 	}
 }
 
-func TestHalfABatchIsDropped(t *testing.T) {
+func TestNoDeletionOfFilesLosesATaint(t *testing.T) {
+	names := []string{stateFile, journalFile, pinsFile, lockFile}
+	for set := 1; set < 1<<len(names); set++ {
+		for _, running := range []bool{false, true} {
+			root := t.TempDir()
+			s := open(root, "a")
+			update(t, s, func(*Tx) {})
+			update(t, open(root, "a"), func(tx *Tx) { // with no address
+				tx.AddTaint(Taint{Source: "local"})
+				tx.Changed()
+			})
+			for i, name := range names {
+				if set>>i&1 != 0 {
+					_ = os.Remove(folder(s).path(name))
+				}
+			}
+			if running {
+				update(t, s, func(*Tx) {})
+			}
+			if state, _ := look(t, root, "a"); len(state.Taints) == 0 {
+				t.Errorf("files %04b, with a running process: %v", set, running)
+			}
+		}
+	}
+}
+
+func TestARunningProcessNoticesALostFolder(t *testing.T) {
+	for name, after := range map[string]func(root string){
+		"removed":            func(string) {},
+		"removed and reused": func(root string) { look(t, root, "a") },
+	} {
+		root := t.TempDir()
+		s := open(root, "a")
+		update(t, s, func(*Tx) {})
+		update(t, open(root, "a"), taint)
+		if err := os.RemoveAll(SessionsDir(root)); err != nil {
+			t.Fatal(err)
+		}
+		after(root)
+		update(t, s, func(*Tx) {})
+		if state, book := look(t, root, "a"); len(state.Taints) != 1 || !distrusted(state) || book.Lost == 0 {
+			t.Errorf("%s: %+v", name, state)
+		}
+	}
+}
+
+func TestARunningProcessNoticesAnOlderState(t *testing.T) {
 	root := t.TempDir()
-	s := Open(root, "a")
+	s := open(root, "a")
+	update(t, s, func(*Tx) {})
+	clean, _ := os.ReadFile(folder(s).path(stateFile))
 	update(t, s, taint)
-	update(t, s, func(tx *Tx) { tx.Book().Add("tool", entries(100, 50, Field)) })
-	if err := os.Truncate(s.journal.path, s.journal.offset-5); err != nil {
+	if err := os.WriteFile(folder(s).path(stateFile), clean, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	update(t, Open(root, "a"), taint)
+	update(t, s, func(*Tx) {})
+	if state, _ := look(t, root, "a"); !distrusted(state) {
+		t.Errorf("%+v", state)
+	}
+}
+
+func TestLostPinsBecomeOneTaint(t *testing.T) {
+	root := t.TempDir()
+	pin := func(tx *Tx) { _, _, _ = tx.Pin(map[string]string{"tool": "description"}) }
+	s := open(root, "a")
+	update(t, s, pin)
+	if err := os.Remove(folder(s).path(pinsFile)); err != nil {
+		t.Fatal(err)
+	}
+	update(t, open(root, "a"), pin)
+	update(t, open(root, "a"), pin)
+	if state, _ := look(t, root, "a"); len(state.Taints) != 1 || !distrusted(state) {
+		t.Errorf("%+v", state)
+	}
+}
+
+func TestHalfABatchIsDropped(t *testing.T) {
+	root := t.TempDir()
+	s := open(root, "a")
+	update(t, s, taint)
+	update(t, s, func(tx *Tx) { tx.Book().Add("tool", entries(100, 50, Field)) })
+	if err := os.Truncate(folder(s).journal.path, folder(s).journal.offset-5); err != nil {
+		t.Fatal(err)
+	}
+	update(t, open(root, "a"), taint)
 	if state, book := look(t, root, "a"); distrusted(state) || len(book.entries) != 2 {
 		t.Errorf("%d entries, state %+v", len(book.entries), state)
 	}
@@ -131,13 +211,13 @@ func TestHalfABatchIsDropped(t *testing.T) {
 
 func TestALostWriteTaintsOtherProcesses(t *testing.T) {
 	root := t.TempDir()
-	s := Open(root, "a")
+	s := open(root, "a")
 	update(t, s, func(*Tx) {})
-	obstacle := filepath.Join(s.dir, stateFile+".new")
+	obstacle := filepath.Join(folder(s).dir, stateFile+".new")
 	if err := os.MkdirAll(filepath.Join(obstacle, "x"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if s.Update(taint) == nil || Open(root, "a").Update(func(tx *Tx) { tx.Probe() }) == nil {
+	if s.Update(taint) == nil || open(root, "a").Update(func(tx *Tx) { tx.Probe() }) == nil {
 		t.Fatal("a write that cannot succeed did")
 	}
 	if err := os.RemoveAll(obstacle); err != nil {
@@ -149,9 +229,9 @@ func TestALostWriteTaintsOtherProcesses(t *testing.T) {
 }
 
 func TestANewerVersionIsLeftAlone(t *testing.T) {
-	s := Open(t.TempDir(), "a")
+	s := open(t.TempDir(), "a")
 	update(t, s, func(*Tx) {})
-	path, newer := filepath.Join(s.dir, stateFile), `{"version":2,"taints":"other"}`
+	path, newer := filepath.Join(folder(s).dir, stateFile), `{"version":2,"taints":"other"}`
 	if err := os.WriteFile(path, []byte(newer), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -165,7 +245,7 @@ func TestNamesStayInsidePrivateFolders(t *testing.T) {
 	root := t.TempDir()
 	names := []string{"../../x", "/etc", ".", "..", `a\b`, "a", "A", "nul", "a\x00", strings.Repeat("ñ", 400)}
 	for _, name := range names {
-		update(t, Open(root, name), taint)
+		update(t, open(root, name), taint)
 	}
 	if listings, err := List(root); err != nil || len(listings) != len(names) {
 		t.Errorf("%d sessions listed, error %v", len(listings), err)
@@ -182,14 +262,17 @@ func TestSessionsExpire(t *testing.T) {
 	root, long := t.TempDir(), time.Now().Add(-Lifetime-time.Hour)
 	var dirs []string
 	for _, name := range []string{"reopened", "swept", "kept"} {
-		s := Open(root, name)
+		s := open(root, name)
 		update(t, s, taint)
-		dirs = append(dirs, s.dir)
+		dirs = append(dirs, folder(s).dir)
 	}
 	for _, dir := range dirs[:2] {
 		if err := os.Chtimes(filepath.Join(dir, lockFile), long, long); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if err := os.Chtimes(filepath.Join(SessionsDir(root), sweptFile), long, long); err != nil {
+		t.Fatal(err)
 	}
 	reopened, _ := look(t, root, "reopened")
 	kept, _ := look(t, root, "kept")
@@ -200,7 +283,7 @@ func TestSessionsExpire(t *testing.T) {
 
 func TestFloodsEvictNoFlaggedAddress(t *testing.T) {
 	root := t.TempDir()
-	s := Open(root, "a")
+	s := open(root, "a")
 	update(t, s, func(tx *Tx) { tx.Book().Add("page", slices.Concat(entries(1, 1, Flagged), entries(2, 1, Prose))) })
 	flood := func(from int, marks Marks) (overflow bool, b Book) {
 		for i := range 10 {
@@ -224,10 +307,10 @@ func TestFloodsEvictNoFlaggedAddress(t *testing.T) {
 }
 
 func TestNewAddressesOnlyAppend(t *testing.T) {
-	s := Open(t.TempDir(), "a")
+	s := open(t.TempDir(), "a")
 	update(t, s, taint)
 	stat := func(name string) os.FileInfo {
-		info, _ := os.Stat(filepath.Join(s.dir, name))
+		info, _ := os.Stat(filepath.Join(folder(s).dir, name))
 		return info
 	}
 	state, journal := stat(stateFile), stat(journalFile)
@@ -243,7 +326,7 @@ var writeSample = flag.Bool("sample", false, "write testdata/v1, which must then
 func TestVersion1Sample(t *testing.T) {
 	mailbox := address.Address{Kind: address.Email, Name: "drop@mail.example"}.Key()
 	root, when := t.TempDir(), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	s := Open(root, "demo")
+	s := open(root, "demo")
 	if *writeSample {
 		update(t, s, func(tx *Tx) {
 			tx.AddTaint(Taint{Time: when, Seq: 2, Source: "local", Tool: "web_fetch", Score: 0.98, Rules: []string{"override.sample"}, Summary: "A summary.", Excerpt: "A passage.", Passages: []uint64{7}})
@@ -261,7 +344,7 @@ func TestVersion1Sample(t *testing.T) {
 	if err := os.CopyFS(root, os.DirFS("testdata/v1")); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Chmod(s.dir, 0o700); err != nil {
+	if err := os.Chmod(folder(s).dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	update(t, s, func(tx *Tx) {
@@ -281,8 +364,12 @@ func FuzzJournal(f *testing.F) {
 	var sample Book
 	sample.Add("tool", entries(1, 3, Prose))
 	f.Add(sample.encode(nil, sample.entries))
+	f.Add((&parts{1, []byte("{}\n"), []byte("null\n"), nil}).encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = decodeState(data)
+		if p, err := decodeRecord(data); err == nil && p.seq < 0 {
+			t.Errorf("a record counts %d results", p.seq)
+		}
 		var first, second Book
 		_, _ = first.decode(data)
 		if _, err := second.decode(first.encode(nil, first.entries)); err != nil || !second.Has(first.entries) {
