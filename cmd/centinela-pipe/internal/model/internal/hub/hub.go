@@ -15,7 +15,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -49,16 +48,8 @@ func isHex(s string, length int) bool {
 }
 
 func (r *Repo) folder() (string, error) {
-	cache := os.Getenv("HF_HUB_CACHE")
-	if cache == "" {
-		home, err := os.UserHomeDir()
-		if err != nil && os.Getenv("HF_HOME")+os.Getenv("XDG_CACHE_HOME") == "" {
-			return "", fmt.Errorf("%w: set HF_HOME to a folder for models", err)
-		}
-		caches := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
-		cache = filepath.Join(cmp.Or(os.Getenv("HF_HOME"), filepath.Join(caches, "huggingface")), "hub")
-	}
-	return filepath.Join(cache, "models--"+strings.Replace(r.Name, "/", "--", 1)), nil
+	cache, err := place("HF_HUB_CACHE", "hub")
+	return filepath.Join(cache, "models--"+strings.Replace(r.Name, "/", "--", 1)), err
 }
 
 // Fetch makes sure that file is cached, and returns the folder that holds it.
@@ -76,7 +67,7 @@ func (r *Repo) Fetch(ctx context.Context, file string) (string, error) {
 	if _, err := os.Stat(filepath.Join(snapshot(), file)); err == nil {
 		return snapshot(), nil
 	}
-	if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))) {
+	if enabled("HF_HUB_OFFLINE") {
 		return "", fmt.Errorf("%s is not in %s and HF_HUB_OFFLINE is set: unset it, or name a folder that holds the model", file, root)
 	}
 	blob, commit, err := r.download(ctx, file, filepath.Join(root, "blobs"))
@@ -179,9 +170,13 @@ func (r *Repo) ask(ctx context.Context, method, revision, file string) (*http.Re
 	if err != nil {
 		return nil, err
 	}
+	bearer, err := token()
+	if err != nil {
+		return nil, err
+	}
 	// net/http drops the token on a redirect to another domain.
-	if token := os.Getenv("HF_TOKEN"); token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
+	if bearer != "" {
+		req.Header.Set("Authorization", "Bearer "+bearer)
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -194,7 +189,7 @@ func (r *Repo) ask(ctx context.Context, method, revision, file string) (*http.Re
 	remedy := "try again later"
 	switch resp.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		remedy = "check the name, and set HF_TOKEN if the model is private or gated"
+		remedy = "check the name, and set HF_TOKEN or run \"hf auth login\" if the model is private or gated"
 	case http.StatusNotFound:
 		remedy = "check the name and the revision, and that the model has this file"
 	}

@@ -44,10 +44,9 @@ func serve(t *testing.T) *httptest.Server {
 		}
 	}))
 	t.Cleanup(s.Close)
+	emptyHome(t)
 	t.Setenv("HF_ENDPOINT", s.URL)
 	t.Setenv("HF_HUB_CACHE", t.TempDir())
-	t.Setenv("HF_HUB_OFFLINE", "")
-	t.Setenv("HF_TOKEN", "")
 	return s
 }
 

@@ -158,9 +158,9 @@ func (s *Server) command(ctx context.Context, port int) *exec.Cmd {
 	o, batch := s.options, strconv.Itoa(MaxTokens)
 	cmd := exec.CommandContext(ctx, o.Program,
 		"--model", o.File, "--embedding", "--pooling", o.Pooling,
-		"--host", "127.0.0.1", "--port", strconv.Itoa(port), "--no-webui", "--no-slots",
-		"--threads", strconv.Itoa(o.Threads), "--poll", "0", "--flash-attn", "on", "--cache-ram", "0",
-		"--parallel", strconv.Itoa(slots), "--kv-unified", "--ctx-size", strconv.Itoa(slots*MaxTokens),
+		"--host", "127.0.0.1", "--port", strconv.Itoa(port),
+		"--threads", strconv.Itoa(o.Threads),
+		"--parallel", strconv.Itoa(slots), "--ctx-size", strconv.Itoa(slots*MaxTokens),
 		"--batch-size", batch, "--ubatch-size", batch)
 	// The child gets none of our tokens, and no settings meant for the user's
 	// own llama.cpp. The key is not an argument, which other users could read.
@@ -168,6 +168,11 @@ func (s *Server) command(ctx context.Context, port int) *exec.Cmd {
 		return strings.HasPrefix(v, "CENTINELA_") || strings.HasPrefix(v, "LLAMA_") || strings.HasPrefix(v, "HF_")
 	})
 	cmd.Env = append(cmd.Env, "LLAMA_API_KEY="+s.key)
+	// The tuning options come and go between builds. An unknown flag stops the
+	// server, and an unknown variable does not.
+	for _, option := range []string{"UI=0", "WEBUI=0", "ENDPOINT_SLOTS=0", "FLASH_ATTN=on", "CACHE_RAM=0", "KV_UNIFIED=1"} {
+		cmd.Env = append(cmd.Env, "LLAMA_ARG_"+option)
+	}
 	// --threads does not reach every BLAS, which would take all cores in each child.
 	for _, library := range []string{"OMP", "MKL", "OPENBLAS"} {
 		cmd.Env = append(cmd.Env, library+"_NUM_THREADS="+strconv.Itoa(o.Threads))

@@ -22,6 +22,12 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "failed to load model")
 		os.Exit(1)
 	}
+	// It knows only the flags that every build has.
+	lasting := strings.Fields("--model --embedding --pooling --host --port --threads --parallel --ctx-size --batch-size --ubatch-size")
+	if i := slices.IndexFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--") && !slices.Contains(lasting, arg) }); i >= 0 {
+		fmt.Fprintln(os.Stderr, "error: invalid argument:", os.Args[i])
+		os.Exit(1)
+	}
 	panic(http.ListenAndServe("127.0.0.1:"+os.Args[at+1], http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { //nolint:gosec // A test's peer.
 		var body struct{ Input []string }
 		_ = json.NewDecoder(r.Body).Decode(&body)
