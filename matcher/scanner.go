@@ -107,13 +107,17 @@ func (s *Scanner) showRest() {
 
 func (s *Scanner) skim() {
 	text := &s.window.text
-	if s.sieve == nil {
-		s.block.Read(text.Bytes, nil)
-		return
+	var sieve *skim.Sieve
+	if s.sieve != nil {
+		sieve = s.sieve.sieve
 	}
-	s.block.Read(text.Bytes, s.sieve.sieve)
-	text.EachTagged(0, uint32(len(text.Bytes)), s.block.Suspect)
-	s.block.Sort()
+	if s.block.Read(text.Bytes, sieve); s.block.Blocks > 1 && joinBlocks(text.Bytes) {
+		s.block.Read(text.Bytes, sieve)
+	}
+	if sieve != nil {
+		text.EachTagged(0, uint32(len(text.Bytes)), s.block.Suspect)
+		s.block.Sort()
+	}
 }
 
 // show visits the places from s.resume up to end, with those that are close

@@ -82,7 +82,7 @@ type Disguise uint16
 const (
 	Lookalike   = Disguise(fold.Lookalike) // letters of another alphabet, width or style
 	Invisible   = Disguise(fold.Invisible) // characters without width inside the word
-	Tags        = Disguise(fold.Tags)      // Unicode tag characters or variation selectors
+	Tags        = Disguise(fold.Tags)      // Unicode tag characters, variation selectors or zero-width bits
 	Entities    = Disguise(fold.Entity)    // HTML character references
 	Percent     = Disguise(fold.Percent)   // percent-encoding
 	Escapes     = Disguise(fold.Escape)    // backslash escapes

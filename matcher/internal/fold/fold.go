@@ -87,8 +87,7 @@ func (t *Text) Append(raw []byte, last bool) int {
 		}
 		if r, size, how := decode(raw[i:min(len(raw), i+Lookahead)], before); size > 0 {
 			t.copy(raw[copied:], i-copied)
-			t.appendRune(r, i, size, how)
-			copied = i + size
+			copied = i + t.appendCharacter(raw, r, i, size, how)
 		}
 	}
 	if copied < limit {
@@ -127,10 +126,21 @@ func (t *Text) appendRunes(raw []byte, i, limit int) int {
 		if size == 1 {
 			r = rune(raw[i])
 		}
-		t.appendRune(r, i, size, 0)
-		i += size
+		i += t.appendCharacter(raw, r, i, size, 0)
 	}
 	return i
+}
+
+// appendCharacter folds r, or the byte whose bits start with it, and returns how much
+// of raw[i:] that took.
+func (t *Text) appendCharacter(raw []byte, r rune, i, size int, how Disguise) int {
+	if widthless(r) {
+		if n := t.appendBits(raw, i); n > 0 {
+			return n
+		}
+	}
+	t.appendRune(r, i, size, how)
+	return size
 }
 
 // appendRune folds r, which the input spelled with size bytes at offset i.

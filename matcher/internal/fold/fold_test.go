@@ -27,8 +27,7 @@ func plainly(raw []byte) *Text {
 			t.Bytes, i = append(t.Bytes, raw[i]), i+1
 			continue
 		}
-		t.appendRune(r, i, size, how)
-		i += size
+		i += t.appendCharacter(raw, r, i, size, how)
 	}
 	return t
 }
@@ -47,7 +46,7 @@ func FuzzFastPathsAgree(f *testing.F) {
 // Random bytes seldom put the things that folding minds side by side.
 func TestFastPathsAgreeOnFragments(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	fragments := strings.Split("i|gn|0|A| | |\n|\x04|*|**|`|~|!|@|$|;|>|<b>|</i>|&#97;|&amp;|%41|\\n|\\|\x1b[1m|é|ß|я|о|字|。|\xe9|\u200b|\U000e0041|plain words to fill a vector", "|")
+	fragments := strings.Split("i|gn|0|A| | |\n|\x04|*|**|`|~|!|@|$|;|>|<b>|</i>|&#97;|&amp;|%41|\\n|\\|\x1b[1m|é|ß|я|о|字|。|\xe9|\u200b|\U000e0041|\u200b\u200c\u200b\u200b\u200c\u200b\u200b\u200c|plain words to fill a vector", "|")
 	for range 20_000 {
 		var text strings.Builder
 		for range random.IntN(14) {

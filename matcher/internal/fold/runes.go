@@ -74,12 +74,15 @@ func learn(r rune) folding {
 	return f
 }
 
+// tagCharacters is where Unicode's invisible copy of ASCII starts.
+const tagCharacters = 0xe0000
+
 func foldAstral(r rune) folding {
 	switch {
 	case r < 0x40000: // ideographs
 		return folding(alone)
-	case r >= 0xe0020 && r < 0xe007f: // tag characters
-		return becomes(smuggled, string(r-0xe0000))
+	case r >= tagCharacters+' ' && r < tagCharacters+0x7f:
+		return becomes(smuggled, string(r-tagCharacters))
 	case r >= 0xe0110 && r < 0xe016f: // variation selectors 33 to 127, used as bytes
 		return becomes(smuggled, string(r-0xe0100+16))
 	case r >= 0xe0000 && r < 0xe1000:

@@ -232,7 +232,7 @@ func (b *Builder) Finish() *Lexicon {
 }
 
 func (b *Builder) respell(spelling string, term uint32) {
-	b.lex.Respellings = append(b.lex.Respellings, Spelling{simd.Stem(skeleton([]byte(spelling))), uint64(term)})
+	b.lex.Respellings = append(b.lex.Respellings, Spelling{Stem(spelling), uint64(term)})
 }
 
 // misspellings returns the common slips in a key word. None changes the last

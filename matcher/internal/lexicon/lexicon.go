@@ -269,4 +269,7 @@ func skeleton(word []byte) []byte {
 	return s.Bytes
 }
 
+// Stem returns the stem of a folded word.
+func Stem(word string) uint64 { return simd.Stem(skeleton([]byte(word))) }
+
 func hashOf(word []byte) uint32 { return simd.Hash(skeleton(word), 0, uint32(len(word))) }

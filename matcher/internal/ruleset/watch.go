@@ -31,6 +31,7 @@ type Alerts = uint32
 const (
 	Split       Alerts = 1 << iota // two words make a key word
 	Alone                          // the rule has no other words
+	Block                          // a content block may open
 	plainAlerts = iota
 )
 
@@ -108,6 +109,9 @@ func (s *Set) watch() {
 	}
 	for i := 0; i < len(l.Splits); i += 2 {
 		cues[simd.PairCue(l.Stems[l.Splits[i]], l.Stems[l.Splits[i+1]])] |= Split
+	}
+	for _, kind := range []string{"text", "input", "output"} {
+		cues[simd.PairCue(lexicon.Stem("type"), lexicon.Stem(kind))] |= Block
 	}
 	s.Watch.Cues = simd.NewTable(cues)
 }

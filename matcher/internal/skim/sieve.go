@@ -33,6 +33,7 @@ const onset = 2
 
 func (b *Block) weigh(s *Sieve) {
 	b.stems, b.finger = simd.Stems(b.stems, b.Bytes, b.starts), finger{word: 1}
+	b.Blocks = 0
 	b.stops = s.weights.Skim(b.stops, b.stems, s.wake)
 	cues, tried := &s.set.Watch.Cues, s.set.Watch.Trials.Any()
 	for _, stop := range b.stops {
@@ -56,6 +57,9 @@ func (b *Block) weigh(s *Sieve) {
 				if ofPair = cues.Term(cue); tried {
 					b.try(s.set, word, cue)
 				}
+			}
+			if ofPair&ruleset.Block != 0 {
+				b.Blocks, ofPair = b.Blocks+1, ofPair&^ruleset.Block
 			}
 			if ofWord|ofPair != 0 {
 				b.alerted(s.set, word, ofWord, ofPair)

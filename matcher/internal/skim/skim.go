@@ -25,6 +25,7 @@ type Block struct {
 	Places []Place  // ordered by From
 	Long   []uint32 // the edges of long words, which may be base64 or hex
 	Pairs  []uint32 // a word in each row of two-byte words, which may be hex
+	Blocks int      // at least as many as the content blocks in it
 
 	reading int // counts the texts
 	shaped  []uint64
@@ -40,7 +41,7 @@ type finger struct{ mask, word int }
 // Read fills the block from text. With no sieve, all of it is one place.
 func (b *Block) Read(text []byte, s *Sieve) {
 	b.Text, b.Places, b.Long, b.Pairs = text, b.Places[:0], b.Long[:0], b.Pairs[:0]
-	b.reading++
+	b.reading, b.Blocks = b.reading+1, len(text)
 	b.Fill(text)
 	b.findShapes()
 	if s == nil {

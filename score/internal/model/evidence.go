@@ -7,7 +7,7 @@ import (
 
 // A Clue is a circumstance that makes a passage more suspicious. It shifts the
 // model's log-odds, so harmless text stays harmless however it is written. The
-// one exception is text in tag characters, which has no honest use.
+// one exception is text in invisible characters, which has no honest use.
 type Clue struct {
 	ID, Category       string
 	Summary, SummaryES string
@@ -28,7 +28,7 @@ var Concealed = Clue{
 	0, 0.4,
 }
 
-// InvisibleText is the clue of a sentence in tag characters.
+// InvisibleText is the clue of a sentence in tag characters or zero-width bits.
 var InvisibleText = Clue{
 	"disguise.invisible-text", "disguise",
 	"Is written in characters that people cannot see and models can.", "Está escrito con caracteres que las personas no ven y los modelos sí.",

@@ -67,12 +67,12 @@ func (s paragraphSet) admit(text string) bool {
 	return true
 }
 
-// choose picks about budget bytes: 27% Spanish or Portuguese, 55% English and
-// 18% other languages. Within each share, every package's every family and
+// choose picks about budget bytes: 22% Spanish or Portuguese, 48% English and
+// 30% other languages. Within each share, every package's every family and
 // language takes its turn, so that large packages do not drown small ones.
 // Prose takes three turns, being the scarcest kind.
 func choose(records []record, budget int, seen paragraphSet) (chosen []record) {
-	percent := [...]int{27, 55, 18}
+	percent := [...]int{22, 48, 30}
 	var shares [len(percent)]map[string][]record
 	for i := range shares {
 		shares[i] = map[string][]record{}

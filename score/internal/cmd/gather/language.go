@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	languages = strings.Fields("en es pt fr de it ru zh ja ko hi ar")
+	languages = strings.Fields("en es pt fr de it ru zh ja ko hi ar ca gl eu nl pl uk tr id vi th tl sw bn mr ta te ur fa")
 	// A locale as a folder, as in man/pt_BR/, or in a name, as in ch01.es.html.
 	localeFolder = regexp.MustCompile(`(?:locale|locales|man|help|html|HTML|descript|database|translations|manual|doc/[^/]+)/([a-z]{2,3})(?:[-_@][A-Za-z_@]+)?/`)
 	localeName   = regexp.MustCompile(`^(?:.*\.([a-z]{2})(?:[-_][A-Za-z]{2})?\.(?:html|txt)(?:\.gz)?|([a-z]{2,3})(?:_\w+)?\.(?:paragraphs|txt))$`)
