@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
+
+	"centinela.example/centinela-pipe/pipeline"
 )
 
 // A Lang is the language of a report: "es", or else English.
@@ -51,9 +53,9 @@ func WantsColor(w io.Writer) bool {
 }
 
 // Glyph returns how to show the start of text, and how many bytes that stands
-// for. What could move the cursor, reorder a line or go unseen is spelled out,
-// as <U+200B> or, for a byte that is not UTF-8, <FF>. A long run of such
-// characters is counted instead: <U+E0041 +35>.
+// for. What [pipeline.Escape] spells out is shown as <U+200B> or, for a byte that
+// is not UTF-8, <FF>: a report must tell it from an escape that the text itself
+// holds. A long run of such characters is counted instead: <U+E0041 +35>.
 func Glyph(text string) (glyph string, size int) {
 	r, size := utf8.DecodeRuneInString(text)
 	switch {
@@ -76,7 +78,8 @@ func Glyph(text string) (glyph string, size int) {
 }
 
 func unseen(r rune) bool {
-	return !unicode.IsPrint(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	char := string(r)
+	return pipeline.Escape(char) != char
 }
 
 // Escape returns text as one line that is safe to print. See [Glyph].
