@@ -33,6 +33,12 @@ type Policy struct {
 	// ProtectedPaths are files and folders that no call touches without asking.
 	// The state folder always is one.
 	ProtectedPaths []string
+	// SettingsPaths are files and folders that a call may read, but not change
+	// without asking. The usual settings of agent hosts always are.
+	SettingsPaths []string
+	// Elsewhere says that calls run on another machine. Paths are then judged as
+	// they are written: this one's files, home and variables play no part.
+	Elsewhere bool
 }
 
 func (p *Policy) validate() error {
