@@ -37,6 +37,17 @@ type Options struct {
 	Name string
 	// StateDir is the folder for those files. Empty means [DefaultStateDir].
 	StateDir string
+	// Store, if set, keeps the named session instead of those files.
+	Store Store
+	// Admit, if set, is called when the named session does not exist yet. If it
+	// fails, nothing is stored and [New] returns its error.
+	Admit func() error
+	// MarkerKey, if set, is a secret from which a new session's markers are
+	// derived with its name, so that they stay the same while the Store is down.
+	MarkerKey []byte
+	// SharedSeq numbers results across all the Session values that have this name
+	// and option, at the price of a write for each result.
+	SharedSeq bool
 
 	// Policy extends the built-in judgement of calls.
 	Policy Policy

@@ -34,6 +34,9 @@ type PipeOptions struct {
 	// its user_turn, reasoning, tool_call and answer lines their meaning. Never set
 	// it for a tool's raw output, which could then clear a taint.
 	Host bool
+	// Questions, with Host, follows each decision to confirm with a
+	// centinela.question line. That quotes untrusted text: keep it from the agent.
+	Questions bool
 	// MaxFrame is the longest line delivered, in bytes. 0 means DefaultMaxFrame.
 	MaxFrame int64
 	// Compress compresses the output. Compressed input is always recognised.
@@ -42,6 +45,9 @@ type PipeOptions struct {
 	Events io.Writer
 	// Alerts, if set, takes a line for the human about each flagged result.
 	Alerts io.Writer
+	// OnReport, if set, is given each result's report, in order, before the result
+	// is written.
+	OnReport func(Report)
 }
 
 // Pipe copies tool results from src to dst, each one scanned, wrapped and
@@ -65,7 +71,7 @@ func (s *Session) Pipe(ctx context.Context, dst io.Writer, src io.Reader, opts P
 	}
 	opening, closing := s.Markers()
 	config := stream.Config{
-		Guard:       &pipeGuard{session: s, host: opts.Host},
+		Guard:       &pipeGuard{session: s, host: opts.Host, questions: opts.Questions, onReport: opts.OnReport},
 		Markers:     frame.Markers{Open: opening, Close: closing, Secret: s.needle(), Defused: defused},
 		Rule:        s.Rule(),
 		Spanish:     s.spanish(),

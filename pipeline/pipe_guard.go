@@ -12,12 +12,13 @@ import (
 
 // pipeGuard is a session as a stream sees it.
 type pipeGuard struct {
-	session *Session
-	host    bool
+	session         *Session
+	host, questions bool
+	onReport        func(Report)
 }
 
 func (g *pipeGuard) NewReading() stream.Reading {
-	return &pipeReading{reading: g.session.newReading(g.host), host: g.host}
+	return &pipeReading{reading: g.session.newReading(g.host), host: g.host, onReport: g.onReport}
 }
 
 func (g *pipeGuard) Withheld() *stream.Report {
@@ -52,6 +53,7 @@ func (v *voucher) Close() error {
 type pipeReading struct {
 	*reading
 	host     bool
+	onReport func(Report)
 	queue    []finding
 	recorded int
 	report   stream.Report
@@ -119,6 +121,9 @@ func (r *pipeReading) Finish(origin stream.Origin, leaked, more bool) {
 func (r *pipeReading) Record() *stream.Report {
 	f := &r.queue[r.recorded]
 	report := r.session.record(f)
+	if r.onReport != nil {
+		r.onReport(report)
+	}
 	r.report = stream.Report{
 		Seq: report.Seq, Verdict: string(report.Verdict), Score: shortScore(report.Score),
 		Acknowledged: report.Acknowledged, Warning: report.Warning, Alert: report.Alert,

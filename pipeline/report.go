@@ -13,7 +13,8 @@ const (
 // A Report says what the session made of one result. None of it repeats the
 // result's text, so all of it may be shown to the agent.
 type Report struct {
-	// Seq numbers the results that this Session value has seen, from 1.
+	// Seq numbers the results that this Session value has seen, from 1; but
+	// see [Options.SharedSeq].
 	Seq     int64
 	Verdict Verdict
 	Score   float64

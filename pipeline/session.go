@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
@@ -25,7 +24,7 @@ type Session struct {
 	policy func() *policy.Policy
 
 	store    *state.Store
-	seq      atomic.Int64
+	seq      sequence
 	readings sync.Pool
 	calls    recentCalls
 	pending  pendingScores
@@ -40,8 +39,8 @@ type Session struct {
 
 // New starts a session, or joins the one that has the given name.
 //
-// It fails only for invalid options. If the state's files cannot be used,
-// results are still guarded and every destructive call asks.
+// It fails only for invalid options, or if [Options.Admit] refuses. If the state
+// cannot be used, results are still guarded and every destructive call asks.
 func New(options Options) (*Session, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
@@ -63,9 +62,9 @@ func New(options Options) (*Session, error) {
 		return score.New(score.Options{SignalFloor: min(s.threshold, warnThreshold)})
 	})
 	s.policy = sync.OnceValue(s.options.compile)
-	s.store = state.Open(state.Options{Name: s.options.Name, Root: options.StateDir})
-	// A failure here recurs, and is reported, where the state matters.
-	_ = s.store.Update(func(tx *state.Tx) { s.marker = tx.Marker })
+	if err := s.join(); err != nil {
+		return nil, err
+	}
 	s.open, s.end = "<<untrusted "+s.marker+">>", "<<end "+s.marker+">>"
 	return s, nil
 }

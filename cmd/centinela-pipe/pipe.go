@@ -46,11 +46,12 @@ centinela-pipe --compress zstd < results.ndjson.gz > guarded.ndjson.zst`,
 }
 
 type pipeCommand struct {
-	Text     bool            `xor:"mode" help:"Take all the input as one result, and write plain text." es:"Trata toda la entrada como un solo resultado y escribe texto sin formato."`
-	Host     bool            `xor:"mode" help:"The agent's own program writes the input: answer its tool_call lines." es:"La entrada la escribe el propio programa del agente: responde a sus líneas tool_call."`
-	Events   string          `placeholder:"FILE" help:"Append the events to FILE instead of standard output." es:"Anota los eventos en ARCHIVO en vez de en la salida estándar."`
-	MaxFrame byteSize        `placeholder:"SIZE" help:"Withhold a line longer than this, such as 1000000 or 64MiB (default 256MiB)." es:"Retiene las líneas que superen este tamaño, como 1000000 o 64MiB (por defecto, 256MiB)."`
-	Compress compressionFlag `placeholder:"FORMAT" help:"Compress the output: zstd (if no format is given) or gzip." es:"Comprime la salida: zstd (si no se indica el formato) o gzip."`
+	Text      bool            `xor:"mode" help:"Take all the input as one result, and write plain text." es:"Trata toda la entrada como un solo resultado y escribe texto sin formato."`
+	Host      bool            `xor:"mode" help:"The agent's own program writes the input: answer its tool_call lines." es:"La entrada la escribe el propio programa del agente: responde a sus líneas tool_call."`
+	Questions bool            `help:"With --host, follow each decision to confirm with its question, as a line of JSON." es:"Con --host, tras cada decisión de confirmar escribe su pregunta como una línea JSON."`
+	Events    string          `placeholder:"FILE" help:"Append the events to FILE instead of standard output." es:"Anota los eventos en ARCHIVO en vez de en la salida estándar."`
+	MaxFrame  byteSize        `placeholder:"SIZE" help:"Withhold a line longer than this, such as 1000000 or 64MiB (default 256MiB)." es:"Retiene las líneas que superen este tamaño, como 1000000 o 64MiB (por defecto, 256MiB)."`
+	Compress  compressionFlag `placeholder:"FORMAT" help:"Compress the output: zstd (if no format is given) or gzip." es:"Comprime la salida: zstd (si no se indica el formato) o gzip."`
 
 	sessionFlags `embed:""`
 }
@@ -59,6 +60,9 @@ type pipeCommand struct {
 const stopGrace = 5 * time.Second
 
 func (c *pipeCommand) Run(a *app) (err error) {
+	if c.Questions && !c.Host {
+		return usage("--questions needs --host, since only then are there calls to ask about", "--questions necesita --host: solo entonces hay llamadas por las que preguntar")
+	}
 	c.VouchTools = c.Host
 	remote := false
 	session, err := c.open(a, func(o *pipeline.Options) { remote = o.Remote != nil })
@@ -68,11 +72,12 @@ func (c *pipeCommand) Run(a *app) (err error) {
 	defer func() { err = errors.Join(err, session.Close()) }()
 
 	opts := pipeline.PipeOptions{
-		Text:     c.Text,
-		Host:     c.Host,
-		MaxFrame: int64(c.MaxFrame),
-		Compress: frame.Compression(c.Compress),
-		Alerts:   a.stderr,
+		Text:      c.Text,
+		Host:      c.Host,
+		Questions: c.Questions,
+		MaxFrame:  int64(c.MaxFrame),
+		Compress:  frame.Compression(c.Compress),
+		Alerts:    a.stderr,
 	}
 	if c.Text {
 		opts.Events = a.stderr
