@@ -39,7 +39,7 @@ type Store interface {
 func (s *Session) join() error {
 	o := &s.options
 	s.store = state.Open(state.Options{
-		Name: o.Name, Root: o.StateDir, Shared: o.Store, Admit: o.Admit, MarkerKey: o.MarkerKey,
+		Name: o.Name, Root: o.StateDir, Shared: o.Store, Admit: o.Admit, MarkerKey: o.MarkerKey, HideRoot: o.Policy.Elsewhere,
 	})
 	if o.SharedSeq {
 		s.seq.store = s.store

@@ -32,6 +32,16 @@ type stateFlags struct {
 
 	// Dir is where to look for the project's file. Empty means the working directory.
 	Dir string `kong:"-"`
+	// NoProject says that the calls are not made here, so no project's file applies.
+	NoProject bool `kong:"-"`
+}
+
+func (f *stateFlags) loadConfig() (*config.Config, error) {
+	path := cmp.Or(f.Config, os.Getenv("CENTINELA_CONFIG"))
+	if f.NoProject {
+		return config.LoadUser(path)
+	}
+	return config.Load(path, f.Dir)
 }
 
 // sessionFlags are the flags of every command that scans results or checks calls.
@@ -55,7 +65,7 @@ type sessionFlags struct {
 // options returns the settings that do not depend on what the session is for.
 func (f *stateFlags) options(a *app) (pipeline.Options, *config.Config, error) {
 	var o pipeline.Options
-	cfg, err := config.Load(cmp.Or(f.Config, os.Getenv("CENTINELA_CONFIG")), f.Dir)
+	cfg, err := f.loadConfig()
 	if err != nil {
 		return o, nil, usagef("%w", err)
 	}

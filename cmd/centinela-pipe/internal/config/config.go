@@ -74,9 +74,8 @@ func DefaultPath() string {
 	return filepath.Join(dir, "centinela-pipe", "config.yaml")
 }
 
-// Load reads the user's file, which must exist if path names it, and then the
-// file of the project that dir lies in.
-func Load(path, dir string) (*Config, error) {
+// LoadUser reads the user's file, which must exist if path names it.
+func LoadUser(path string) (*Config, error) {
 	named := path != ""
 	if !named {
 		path = DefaultPath()
@@ -94,6 +93,15 @@ func Load(path, dir string) (*Config, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	return c, nil
+}
+
+// Load is LoadUser, and then reads the file of the project that dir lies in.
+func Load(path, dir string) (*Config, error) {
+	c, err := LoadUser(path)
+	if err != nil {
+		return nil, err
 	}
 	if c.Project = findProject(dir); c.Project != "" && c.Project != c.Path {
 		if err := c.read(c.Project, true); err != nil {
