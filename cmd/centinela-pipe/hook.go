@@ -141,7 +141,7 @@ func (c *hookCommand) settings(a *app, event *hook.Event) (o pipeline.Options, w
 	case strings.HasPrefix(event.Conversation, hook.CanaryPrefix):
 		o.Name, o.Audit = event.Conversation, nil
 	case o.Name == "" && !o.Disabled:
-		o.Name = agent.HookSession(o.StateDir, event.Conversation)
+		o.Name = agent.HookSession(o.StateDir, agent.Visit{Conversation: event.Conversation})
 	}
 	return o, wrap, err
 }

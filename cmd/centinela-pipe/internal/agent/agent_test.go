@@ -17,7 +17,7 @@ import (
 func TestMain(m *testing.M) {
 	switch os.Args[len(os.Args)-1] {
 	case "as-hook":
-		fmt.Println(findHost())
+		fmt.Println(findHost().name())
 	case "as-agent":
 		for _, launcher := range [][]string{
 			nil,
@@ -96,39 +96,37 @@ func TestSearchEnds(t *testing.T) {
 }
 
 func TestWhoSharesASession(t *testing.T) {
-	running, err := lookUp(os.Getpid())
-	if err != nil {
-		t.Skip("needs a list of processes")
-	}
-	ended := running
-	ended.started++
-	// A step is HOST:WHO:SESSION. WHO is a conversation, "proxy" or "ended" (a
-	// proxy that is gone); steps share a session just if they share its letter.
+	// A step is HOST:WHO:SESSION, and steps share a session just if they share
+	// its letter. WHO is "proxy" for one that starts, >ARGS for a call that
+	// reaches one, or a hook's CONVERSATION, with <PARENT or >ARGS.
 	for name, story := range map[string]string{
-		"hook first":          "h:one:A h:proxy:A h:one:A",
-		"proxy first":         "h:proxy:A h:one:A",
-		"proxy came and went": "h:ended:A h:one:A h:two:B",
-		"two agents":          "h:proxy:A g:proxy:B h:one:A g:two:B",
-		"two conversations":   "h:one:A h:two:B h:one:A h:two:B h:proxy:B h:one:A h:proxy:B",
-		"cleared":             "h:proxy:A h:one:A h:two:A",
-		"resumed":             "h:one:A g:one:A g:proxy:A",
-		"resumed with proxy":  "h:one:A g:proxy:B g:one:B",
-		"unknown launcher":    "h:one:A g:one:A f:one:A e:two:B",
-		"no id":               "h:one:A h::A g::B",
-		"id is a path":        "h:one:A h:../../x:B h:../../x:B",
+		"hook first":         "h:one:A h:proxy:A h:one:A",
+		"proxy first":        "h:proxy:A h:one:A",
+		"two agents":         "h:proxy:A g:proxy:B h:one:A g:two:B",
+		"two windows":        "h:proxy:A h:one:A h:two:B h:one:A h:two:B",
+		"their calls cross":  "h:proxy:A h:one>x:A h:two>y:B h:>x:A h:one:A h:>y:B h:>z:A",
+		"cleared":            "h:proxy:A h:one:A h:two:B h:>x:B",
+		"resumed":            "h:one:A g:one:A g:proxy:A",
+		"resumed with proxy": "h:one:A g:proxy:B g:one:A g:>x:A",
+		"subagents":          "h:one:A h:two:B h:sub<one:A h:subsub<sub:A",
+		"unknown launcher":   "h:one:A g:one:A f:one:A e:two:B",
+		"no id":              "h:one:A h::A g::B",
+		"id is a path":       "h:one:A h:../../x:B h:../../x:B",
 	} {
 		r := recordsIn(t.TempDir())
 		sessions, letters := map[string]string{}, map[string]string{}
 		for step := range strings.FieldsSeq(story) {
 			var got string
 			parts := strings.Split(step, ":")
-			switch host, who := parts[0], parts[1]; who {
-			case "proxy":
-				got = r.proxy(host, running)
-			case "ended":
-				got = r.proxy(host, ended)
+			who, args, _ := strings.Cut(parts[1], ">")
+			who, parent, _ := strings.Cut(who, "<")
+			switch host := parts[0]; {
+			case who == "proxy":
+				got = r.proxy(host)
+			case who == "" && args != "":
+				got = r.call(host, args)
 			default:
-				got = r.hook(host, who)
+				got = r.hook(host, Visit{who, parent, args})
 			}
 			if sessions[parts[2]] == "" && letters[got] == "" {
 				sessions[parts[2]], letters[got] = got, parts[2]
@@ -142,7 +140,7 @@ func TestWhoSharesASession(t *testing.T) {
 
 func TestWithoutRecords(t *testing.T) {
 	for _, dir := range []string{"", os.DevNull} {
-		if hook, proxy := HookSession(dir, "one"), ProxySession(dir); hook == "" || hook != proxy || hook != CommandSession(dir) {
+		if hook, proxy := HookSession(dir, Visit{Conversation: "one"}), ProxySession(dir); hook == "" || hook != proxy || hook != CommandSession(dir) {
 			t.Errorf("in %q: %q and %q", dir, hook, proxy)
 		}
 	}
@@ -150,7 +148,7 @@ func TestWithoutRecords(t *testing.T) {
 
 func TestSweep(t *testing.T) {
 	r := recordsIn(t.TempDir())
-	r.hook("old", "one")
+	r.hook("old", Visit{Conversation: "one"})
 	long := time.Now().Add(-2 * lifetime)
 	paths, _ := filepath.Glob(filepath.Join(string(r), "*"))
 	for _, path := range append(paths, filepath.Join(string(r), "old", currentFile)) {
@@ -158,8 +156,20 @@ func TestSweep(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	r.hook("new", "two")
+	r.hook("new", Visit{Conversation: "two"})
 	if left, _ := os.ReadDir(string(r)); len(left) != len(paths) {
 		t.Errorf("left: %v", left)
+	}
+}
+
+func TestRecordsOfTheFirstRelease(t *testing.T) {
+	r := recordsIn(t.TempDir())
+	r.write("unused", record{Session: "made the folder"})
+	old := `{"version":1,"session":"agent-7-abcdef01","host":"agent-7-abcdef01"}`
+	if err := os.WriteFile(filepath.Join(string(r), "chat-"+digest("one")), []byte(old), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := r.hook("h", Visit{Conversation: "one"}); got != "agent-7-abcdef01" {
+		t.Errorf("the conversation moved to %s", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxAncestors bounds the search, since a reused process id can make a cycle.
@@ -21,14 +22,17 @@ type process struct {
 	streamsKnown bool
 }
 
-// findHost returns a name for the running agent.
-func findHost() string {
+// findHost returns the running agent.
+var findHost = sync.OnceValue(func() process {
 	self, err := lookUp(os.Getpid())
 	if err != nil {
 		self = process{pid: os.Getpid(), parent: os.Getppid()}
 	}
-	host := hostOf(self, lookUp)
-	return fmt.Sprintf("agent-%d-%.8s", host.pid, digest(fmt.Sprint(host.started, systemID())))
+	return hostOf(self, lookUp)
+})
+
+func (p process) name() string {
+	return fmt.Sprintf("agent-%d-%.8s", p.pid, digest(fmt.Sprint(p.started, systemID())))
 }
 
 // hostOf returns the nearest ancestor of self that is not a launcher or,

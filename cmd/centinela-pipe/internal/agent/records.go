@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
@@ -15,7 +14,7 @@ import (
 const (
 	recordVersion = 1
 	currentFile   = "current"
-	proxyPrefix   = "proxy-"
+	proxyFile     = "proxy"
 	sweptFile     = "swept"
 
 	// lifetime is how long an unused record is kept: as long as its session.
@@ -25,7 +24,7 @@ const (
 
 // records is the folder of records, or "" if there is none. It holds a file
 // for each conversation, and for each host a folder with its current session
-// and a file for each of its proxies.
+// and the calls that are on their way to its proxies.
 type records string
 
 func recordsIn(stateDir string) records {
@@ -35,14 +34,22 @@ func recordsIn(stateDir string) records {
 	return records(filepath.Join(stateDir, "agents"))
 }
 
-// A record ties a conversation, a host or a proxy to a session.
+// File returns the path of a file in which hooks may keep something about key,
+// or "" if there is no state folder. It is removed once it has lain unused for
+// as long as a session is kept.
+func File(stateDir, key string) string {
+	if stateDir == "" {
+		return ""
+	}
+	return filepath.Join(string(recordsIn(stateDir)), "memo-"+digest(key))
+}
+
+// A record ties a conversation, a host or a call to a session.
 type record struct {
 	Version      int    `json:"version"`
 	Session      string `json:"session"`
-	Host         string `json:"host,omitempty"`         // of a conversation
 	Conversation string `json:"conversation,omitempty"` // of a host
-	PID          int    `json:"pid,omitempty"`          // of a proxy
-	Started      uint64 `json:"started,omitempty"`      // of a proxy
+	Args         string `json:"args,omitempty"`         // of a call: a digest
 }
 
 // read returns a record and marks it as used.
@@ -71,28 +78,6 @@ func (r records) write(name string, rec record) {
 	r.sweep()
 }
 
-// runningProxy returns the session of a proxy of host that is still running.
-func (r records) runningProxy(host string) (session string, ok bool) {
-	if r == "" {
-		return "", false
-	}
-	files, _ := os.ReadDir(filepath.Join(string(r), host))
-	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), proxyPrefix) {
-			continue
-		}
-		rec, ok := r.read(filepath.Join(host, file.Name()))
-		if !ok {
-			continue
-		}
-		if p, err := lookUp(rec.PID); err == nil && p.started == rec.Started {
-			return rec.Session, true
-		}
-		_ = os.Remove(filepath.Join(string(r), host, file.Name()))
-	}
-	return "", false
-}
-
 // sweep removes expired records, at most once in a sweepInterval.
 func (r records) sweep() {
 	stamp := filepath.Join(string(r), sweptFile)
@@ -105,15 +90,9 @@ func (r records) sweep() {
 	entries, _ := os.ReadDir(string(r))
 	for _, entry := range entries {
 		path := filepath.Join(string(r), entry.Name())
-		if !expired(path) {
-			continue
+		if expired(path) && (!entry.IsDir() || expired(filepath.Join(path, currentFile))) {
+			_ = os.RemoveAll(path)
 		}
-		if entry.IsDir() {
-			if _, running := r.runningProxy(entry.Name()); running || !expired(filepath.Join(path, currentFile)) {
-				continue
-			}
-		}
-		_ = os.RemoveAll(path)
 	}
 }
 
