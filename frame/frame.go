@@ -39,9 +39,11 @@ type Frame struct {
 	media      bool
 	texts      uint8 // 0, 1, or 2 for more
 	start, end int64 // of what is delivered
-	markerEnd  int64 // just past the first live marker in the text, or 0
-	edit       shape.Edit
-	fields     [3]syntax.Value
+	// The first live marker in the text. It ends at 0 if there is none, and starts
+	// before 0 if its beginning left with an earlier piece of the text.
+	markerStart, markerEnd int64
+	edit                   shape.Edit
+	fields                 [3]syntax.Value
 	// parser and serial say whose walker still knows the line's top level.
 	parser *Parser
 	serial uint64
@@ -53,7 +55,7 @@ func (f *Frame) IsJSON() bool { return f.Kind == Result || f.Kind == Object }
 // LiveMarker returns the span, in the text that the scanner was given, of the
 // first live marker. [Parser.Splice] defuses them all.
 func (f *Frame) LiveMarker() (start, end int64, found bool) {
-	return max(0, f.markerEnd-secretLen), f.markerEnd, f.markerEnd > 0
+	return max(0, f.markerStart), f.markerEnd, f.markerEnd > 0
 }
 
 // HasMedia reports whether the result has parts that are not text, such as

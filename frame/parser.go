@@ -22,7 +22,7 @@ const (
 type Markers struct {
 	Open, Close string
 	// Secret is the 16 ASCII letters and digits that make the markers
-	// unguessable. Wherever the input holds them, in any case or JSON spelling,
+	// unguessable. Wherever the input holds them, as [Secret.Index] sees it,
 	// is a live marker, and Defused, which is 16 bytes that need no escaping, is
 	// delivered in their place.
 	Secret, Defused string
@@ -54,9 +54,8 @@ func NewParser(m Markers) (*Parser, error) {
 	p.sink.finder.Secret, p.plain.Secret = secret, secret
 	p.splicer.init(m, secret)
 	p.locator.Unsafe = func(name []byte) bool {
-		finder := marker.Finder{Secret: secret}
-		finder.Feed(name, false)
-		return finder.End > 0
+		start, _ := secret.Index(name)
+		return start >= 0
 	}
 	return p, nil
 }
@@ -137,7 +136,7 @@ func (p *Parser) Parse(line Line, scanner io.Writer) (Frame, error) {
 		return Frame{Kind: faultKind(s.Fault)}, s.Window.Err
 	}
 	s.EndText()
-	f.markerEnd = p.sink.finder.End
+	f.markerStart, f.markerEnd = p.sink.finder.Start, p.sink.finder.End
 
 	p.census = census{}
 	w := &p.walker
@@ -195,7 +194,7 @@ func (p *Parser) ParseText(line Line, scanner io.Writer, continued bool) (Frame,
 	for from := int64(0); ; {
 		piece := w.Piece(from, line.Size(), window.Size)
 		if len(piece) == 0 {
-			return Frame{Kind: Text, end: line.Size(), markerEnd: p.plain.End}, w.Err
+			return Frame{Kind: Text, end: line.Size(), markerStart: p.plain.Start, markerEnd: p.plain.End}, w.Err
 		}
 		p.plain.Feed(piece, true)
 		if _, err := scanner.Write(piece); err != nil {

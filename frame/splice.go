@@ -105,12 +105,12 @@ func (s *splicer) start(w *bufio.Writer, line Line, f *Frame, warning string) {
 	if f.markerEnd == 0 {
 		return
 	}
-	s.cursor.Open(s.secret, line.src, f.IsJSON())
-	if f.markerEnd < secretLen {
-		// The marker's beginning has left with an earlier piece of the text.
-		s.liveStart, s.liveEnd, s.liveLength = 0, f.markerEnd, int(f.markerEnd)
+	if f.markerStart < 0 {
+		s.cursor.Open(s.secret, line.src, f.markerEnd, false)
+		s.liveStart, s.liveEnd, s.liveLength = 0, f.markerEnd, int(min(f.markerEnd, secretLen))
 		return
 	}
+	s.cursor.Open(s.secret, line.src, 0, f.IsJSON())
 	s.nextLive()
 }
 

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"io"
-	"strings"
 )
 
 // A Result is what a tool returned.
@@ -46,16 +45,20 @@ func (s *Session) Inspect(result Result) Report {
 	// Unlike the reading's own digest, this one is the same in every process.
 	digest := sha256.New()
 	both := io.MultiWriter(r, digest)
+	seals := seals{session: s}
+	for _, t := range result.Texts {
+		seals.survey(t.Text)
+	}
 	for i, t := range result.Texts {
 		if i > 0 {
 			r.next()
 		}
 		text := t.Text
-		if own := s.ownParts(text); len(own.frames) > 0 {
+		if own := seals.ownParts(text); len(own.frames) > 0 {
 			text, wrapped = own.blanked(text), wrapped || own.wrappings > 0
 		}
-		if at := strings.Index(text, s.marker); at >= 0 && len(leaks) < maxSignals {
-			leaks = append(leaks, Signal{ruleLiveMarker, "marker", t.Path, int64(at), int64(at + len(s.marker))})
+		if start, end := s.secret.Index(text); start >= 0 && len(leaks) < maxSignals {
+			leaks = append(leaks, Signal{ruleLiveMarker, "marker", t.Path, int64(start), int64(end)})
 		}
 		_, _ = io.WriteString(both, text)
 	}

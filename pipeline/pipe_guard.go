@@ -1,9 +1,7 @@
 package pipeline
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"hash"
 	"io"
 
 	"centinela.example/centinela-pipe/pipeline/internal/stream"
@@ -36,17 +34,7 @@ func (g *pipeGuard) Vouch() io.WriteCloser {
 	if g.session.options.Name == "" {
 		return nil // no other process will meet these markers
 	}
-	return &voucher{sha256.New(), g.session}
-}
-
-type voucher struct {
-	hash.Hash
-	session *Session
-}
-
-func (v *voucher) Close() error {
-	v.session.vouch([sha256.Size]byte(v.Sum(nil)))
-	return nil
+	return &sealWriter{session: g.session}
 }
 
 // pipeReading queues a reading's findings until it is their turn.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"centinela.example/centinela-pipe/frame"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 	"centinela.example/centinela-pipe/score"
@@ -17,6 +18,7 @@ type Session struct {
 	say       *phrases
 	marker    string // the random digits that both markers hold
 	open, end string
+	secret    *frame.Secret
 
 	// A call's check needs no scorer and a scan needs no policy, and a hook
 	// has time for only one of them.
@@ -66,6 +68,7 @@ func New(options Options) (*Session, error) {
 		return nil, err
 	}
 	s.open, s.end = "<<untrusted "+s.marker+">>", "<<end "+s.marker+">>"
+	s.secret = frame.NewSecret(s.marker)
 	return s, nil
 }
 

@@ -4,11 +4,21 @@ package marker
 
 import "golang.org/x/sys/cpu"
 
-// mayBeIn is false only if the secret is not in p.
-func (s *Secret) mayBeIn(p []byte) bool { return len(p) < 128 || !cpu.X86.HasAVX2 || holdsQuad(s, p) }
+// skip is skipBytes, 32 places at a time.
+func (s *Secret) skip(p []byte, i int) int {
+	const block = 32 + lead - 1
+	for cpu.X86.HasAVX2 && len(p)-i >= block {
+		i += skipBlocks(s, p[i:])
+		if len(p)-i < lead || s.begins[0][p[i]]&s.begins[1][p[i+1]]&s.begins[2][p[i+2]] != 0 {
+			break
+		}
+		i++
+	}
+	return s.skipBytes(p, i)
+}
 
-// holdsQuad reports whether p, of 128 bytes or more, has one of s.quads at a
-// multiple of four, or at one counted back from its end.
+// skipBlocks returns the first place in p that s.nibbles lets through, or else the
+// first of those that are too near the end for a block of 32.
 //
 //go:noescape
-func holdsQuad(s *Secret, p []byte) bool
+func skipBlocks(s *Secret, p []byte) int

@@ -2,4 +2,4 @@
 
 package marker
 
-func (*Secret) mayBeIn([]byte) bool { return true }
+func (s *Secret) skip(p []byte, i int) int { return s.skipBytes(p, i) }
