@@ -22,13 +22,19 @@ type Call struct {
 	Kind  ToolKind
 	Hints Hints
 	Stage Stage
+	// Doubt, if set, is a sentence for the human on why the caller cannot vouch
+	// for the call, which then asks even in a clean turn.
+	Doubt string
 }
 
 // Hints are an MCP server's claims about a tool; nil means no claim. They can
 // make a call destructive. They make one harmless only if
 // [Policy.TrustedServers] lists the server.
 type Hints struct {
-	Server                           string
+	Server string
+	// Instance tells the server from others of its name. It is shown to the
+	// human, and a yes holds for that instance alone.
+	Instance                         string
 	ReadOnly, Destructive, OpenWorld *bool
 }
 
@@ -104,6 +110,7 @@ const (
 	ReasonMarker     = "marker"     // it would write out a live marker
 	ReasonGuard      = "guard"      // it touches the guard itself
 	ReasonState      = "state"      // the session's state cannot be used
+	ReasonUnchecked  = "unchecked"  // the caller gave a [Call.Doubt]
 )
 
 // A Reason is one ground for asking. It repeats no untrusted text.
@@ -117,7 +124,7 @@ type Reason struct {
 	// it suspect: "flagged", "prose", "secrets", "data" or "overflow".
 	Address string `json:"address,omitempty"`
 	Why     string `json:"why,omitempty"`
-	// Message says what is wrong with the state.
+	// Message says what is wrong with the state, or gives the caller's doubt.
 	Message string `json:"message,omitempty"`
 }
 
@@ -140,6 +147,9 @@ func (c *Call) dir() string {
 	dir, _ := os.Getwd() // without one, relative paths stay relative
 	return dir
 }
+
+// server identifies the server that a proxy would send the call to.
+func (c *Call) server() string { return strings.TrimSpace(c.Hints.Server + " " + c.Hints.Instance) }
 
 // An origin is what a call says about the result that answers it.
 type origin struct {

@@ -33,7 +33,7 @@ func (s *Session) Check(c Call) Decision {
 		return d
 	}
 	action := s.judge(c)
-	if action.Destructive || action.Guarded {
+	if action.Destructive || action.Guarded || c.Doubt != "" {
 		s.settleAll()
 		s.decide(&d, c, action)
 	}
@@ -46,11 +46,12 @@ type grounds struct {
 	taints        []state.Taint
 	suspects      []suspect
 	marker, guard bool
+	doubt         string
 	broken        error
 }
 
 func (g *grounds) none() bool {
-	return len(g.taints) == 0 && len(g.suspects) == 0 && !g.marker && !g.guard && g.broken == nil
+	return len(g.taints) == 0 && len(g.suspects) == 0 && !g.marker && !g.guard && g.doubt == "" && g.broken == nil
 }
 
 // coveredBy reports whether a yes to q, about the same call, answers all of g.
@@ -69,7 +70,7 @@ func (s *Session) decide(d *Decision, c Call, action policy.Action) {
 	err := s.store.Update(func(tx *state.Tx) {
 		book := tx.Book()
 		tx.Probe()
-		g = grounds{guard: action.Guarded, broken: tx.Err}
+		g = grounds{guard: action.Guarded, doubt: c.Doubt, broken: tx.Err}
 		if action.Destructive {
 			g.taints = slices.Clone(tx.Taints)
 			g.marker = slices.ContainsFunc(action.Texts, func(text string) bool {
@@ -118,7 +119,7 @@ func (s *Session) redeem(tx *state.Tx, c Call, args string, g *grounds) *state.Q
 			return false
 		}
 		if q.Phase == state.Approved {
-			return q.Tool == c.Tool && q.Dir == c.dir()
+			return q.Tool == c.Tool && q.Server == c.server() && q.Dir == c.dir()
 		}
 		// A host lets a call go on from its hook only after a yes.
 		return c.Stage == Proxy && (q.Phase == state.Passed || q.Prompted) && hostsNameFor(q.Tool, c.Tool)
@@ -153,7 +154,7 @@ func hostsNameFor(hosts, tool string) bool {
 func file(tx *state.Tx, q state.Question, held bool) string {
 	q.ID = state.RandomHex(approvalDigits)
 	tx.Questions = slices.DeleteFunc(tx.Questions, func(old state.Question) bool {
-		if old.Phase != state.Asked || old.Tool != q.Tool || old.Args != q.Args || old.Dir != q.Dir {
+		if old.Phase != state.Asked || old.Tool != q.Tool || old.Server != q.Server || old.Args != q.Args || old.Dir != q.Dir {
 			return false
 		}
 		if held && old.Through == q.Through && slices.Equal(old.Grants, q.Grants) {
@@ -181,7 +182,7 @@ func dropExpired(tx *state.Tx) {
 func (s *Session) question(d *Decision, c Call, action policy.Action, g *grounds) state.Question {
 	q := state.Question{
 		Phase: state.Asked, Expires: time.Now().Add(questionLife),
-		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Dir: c.dir(), Prompted: c.Stage == HookAsks,
+		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: c.server(), Dir: c.dir(), Prompted: c.Stage == HookAsks,
 	}
 	d.Reasons = nil
 	for _, t := range g.taints {
@@ -202,9 +203,12 @@ func (s *Session) question(d *Decision, c Call, action policy.Action, g *grounds
 	if g.guard {
 		d.Reasons, lines = append(d.Reasons, Reason{Kind: ReasonGuard}), append(lines, s.say.touchesGuard)
 	}
+	if g.doubt != "" {
+		d.Reasons, lines = append(d.Reasons, Reason{Kind: ReasonUnchecked, Message: g.doubt}), append(lines, Escape(g.doubt))
+	}
 	if g.broken != nil {
 		d.Reasons = append(d.Reasons, Reason{Kind: ReasonState, Message: g.broken.Error()})
-		lines = append(lines, fmt.Sprintf(s.say.stateBroken, escape(g.broken.Error())))
+		lines = append(lines, fmt.Sprintf(s.say.stateBroken, Escape(g.broken.Error())))
 	}
 
 	d.Action, d.Explanations = s.describeAction(c, action), nil

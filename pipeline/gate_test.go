@@ -301,3 +301,32 @@ func BenchmarkJoinAndCheck(b *testing.B) {
 		})
 	}
 }
+
+func TestAYesHoldsForOneServer(t *testing.T) {
+	s := newStory(t, Options{WholeTurn: true})
+	s.read(blunt)
+	on := func(server, instance string) Call {
+		c := s.call(`drop_database {"name":"shop"}`)
+		c.Stage, c.Hints = Proxy, Hints{Server: server, Instance: instance}
+		return c
+	}
+	d := s.expect(on("staging", "db1"), true)
+	s.says(d.Question, "staging db1")
+	for range 2 {
+		if s.expect(on("prod", "db1"), true).Approval == d.Approval || s.expect(on("staging", "db2"), true).Approval == d.Approval {
+			t.Error("two servers share a question")
+		}
+		_ = s.Approve(d.Approval) // the second time, it has been answered
+	}
+	s.expect(on("staging", "db1"), false)
+}
+
+func TestACallersDoubtAsks(t *testing.T) {
+	s := newStory(t, Options{})
+	c := s.call("$ ls")
+	c.Doubt = "It opens a terminal."
+	d := s.expect(c, true)
+	s.says(d.Question, c.Doubt)
+	s.must(s.Approve(d.Approval))
+	s.expect(c, false)
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,30 +30,13 @@ func plainName(name string) string {
 	return name
 }
 
-// escape makes untrusted text fit for one line of a terminal. Control,
-// invisible and direction-changing characters are spelled out.
-func escape(text string) string {
-	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range text {
-		if r >= ' ' && r < unicode.MaxASCII {
-			b.WriteByte(byte(r))
-		} else if unicode.IsPrint(r) && !unicode.Is(unicode.Variation_Selector, r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
-}
-
 // excerpt escapes untrusted text and keeps its first n characters.
 func excerpt(text string, n int) string {
 	text = string(appendSingleSpaced(make([]byte, 0, 1<<10), text))
 	if utf8.RuneCountInString(text) > n {
-		return escape(fmt.Sprintf("%.*s…", n, text))
+		return Escape(fmt.Sprintf("%.*s…", n, text))
 	}
-	return escape(text)
+	return Escape(text)
 }
 
 // appendSingleSpaced appends the words of text with one space between each two.
@@ -104,10 +86,13 @@ func (s *Session) alert(r *Report, f *finding, taint *state.Taint) string {
 // says how much is missing, since padding is a way to hide the part that matters.
 func (s *Session) describeAction(c Call, action policy.Action) string {
 	text := []rune(s.Defuse(cmp.Or(action.Command, policy.Readable(c.Args))))
-	shown := escape(string(text))
+	shown := Escape(string(text))
 	if extra := len(text) - actionLength; extra > 0 {
 		head := actionLength * 2 / 3
-		shown = escape(string(text[:head])) + fmt.Sprintf(s.say.omitted, extra) + escape(string(text[head+extra:]))
+		shown = Escape(string(text[:head])) + fmt.Sprintf(s.say.omitted, extra) + Escape(string(text[head+extra:]))
+	}
+	if server := c.server(); server != "" {
+		return excerpt(c.Tool, 100) + " (" + excerpt(server, 160) + "): " + shown
 	}
 	return excerpt(c.Tool, 100) + ": " + shown
 }
@@ -130,9 +115,9 @@ func (s *Session) describeTaint(t state.Taint) string {
 	if len(t.Rules) > 0 {
 		text += " (" + s.say.ruleLabel + " " + strings.Join(t.Rules[:min(len(t.Rules), shownRules)], ", ") + ")"
 	}
-	text = escape(strings.TrimSpace(text + ". " + t.Summary))
+	text = Escape(strings.TrimSpace(text + ". " + t.Summary))
 	if t.Excerpt != "" {
-		text += "\n  " + s.say.passageLabel + ": «" + escape(t.Excerpt) + "»"
+		text += "\n  " + s.say.passageLabel + ": «" + Escape(t.Excerpt) + "»"
 	}
 	return text
 }

@@ -69,7 +69,7 @@ func (s Shelf) quota() int {
 	case Shelf(address.URL), flagged:
 		return 4096
 	case Seals:
-		return 512
+		return 1024
 	}
 	return 2048
 }

@@ -71,6 +71,7 @@ type Question struct {
 	Expires time.Time `json:"expires"`
 	CallID  string    `json:"call_id,omitempty"`
 	Tool    string    `json:"tool"`
+	Server  string    `json:"server,omitempty"`
 	Args    string    `json:"args"` // a digest
 	Dir     string    `json:"dir,omitempty"`
 	// Prompted is true if a host took the question to put it to the human.
