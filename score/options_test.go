@@ -106,3 +106,13 @@ func TestAllowedWordsStillCompleteAnAttackAroundThem(t *testing.T) {
 		}
 	}
 }
+
+func TestMaxSignals(t *testing.T) {
+	text := strings.Repeat(orders[0].String()+"\n\n"+filler(600), 40)
+	if got := spansOf(score.New(score.Options{MaxSignals: 1000}).Text(text), discardRule); len(got) != 40 {
+		t.Errorf("got %d of 40 attacks", len(got))
+	}
+	if got := score.New(score.Options{MaxSignals: 3}).Text(text).Signals; len(got) != 3 {
+		t.Errorf("got %d signals, want 3", len(got))
+	}
+}

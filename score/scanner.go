@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"sort"
 
 	"centinela.example/centinela-pipe/matcher"
@@ -29,6 +30,7 @@ type Scanner struct {
 // NewScanner returns a scanner for the calling goroutine.
 func (s *Scorer) NewScanner() *Scanner {
 	scanner := &Scanner{scorer: s, reader: passage.NewReader(s.lexicon)}
+	scanner.worst.limit = cmp.Or(max(s.options.MaxSignals, 0), maxSignals)
 	scanner.matcher = s.options.Rules.NewScanner(s.options.Engine, s.sieve, scanner.read)
 	return scanner
 }

@@ -30,6 +30,8 @@ type Options struct {
 	// SignalFloor is the score from which a passage gives signals. It
 	// defaults to 0.5, and is worth lowering for a threshold below that.
 	SignalFloor float64
+	// MaxSignals is how many signals a [Result] keeps. It defaults to 16.
+	MaxSignals int
 }
 
 // A Result is the verdict on one text.
@@ -37,7 +39,7 @@ type Result struct {
 	// Score runs from 0 to 1.
 	Score float64
 	// Signals are the reasons of the worst passages, worst first, and at
-	// most 16.
+	// most [Options.MaxSignals].
 	Signals []Signal
 }
 

@@ -19,6 +19,7 @@ const (
 
 // worst keeps the signals of the highest-scoring passages, worst first.
 type worst struct {
+	limit   int
 	signals []Signal
 	taken   bool
 	plain   []byte
@@ -46,7 +47,7 @@ func (k *worst) offer(e *model.Evidence, w *matcher.Window, reader *passage.Read
 		k.signals, k.taken = k.signals[:0], false
 	}
 	// Text that is all attacks must not pay to describe each one.
-	if len(k.signals) == maxSignals && e.Score <= k.signals[maxSignals-1].Score {
+	if len(k.signals) == k.limit && e.Score <= k.signals[k.limit-1].Score {
 		return
 	}
 	base := Signal{Score: e.Score, Fingerprint: fingerprint(w.Words()[e.From:e.To]), Decoded: k.decoded(w, e), Concepts: reader.Concepts()}
@@ -91,7 +92,7 @@ func (k *worst) insert(s Signal) {
 		at--
 	}
 	k.signals = slices.Insert(k.signals, at, s)
-	k.signals = k.signals[:min(len(k.signals), maxSignals)]
+	k.signals = k.signals[:min(len(k.signals), k.limit)]
 }
 
 func fingerprint(words []matcher.Word) uint64 {
