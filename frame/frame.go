@@ -37,6 +37,7 @@ type Frame struct {
 
 	sawCR      bool
 	media      bool
+	labels     bool  // there are texts to wrap only if the result is flagged
 	texts      uint8 // 0, 1, or 2 for more
 	start, end int64 // of what is delivered
 	// The first live marker in the text. It ends at 0 if there is none, and starts

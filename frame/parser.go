@@ -87,12 +87,16 @@ type Breaker interface{ Break() }
 
 // census counts a result's texts and keeps the first, which is all that most have.
 type census struct {
-	first shape.Edit
-	texts uint8
-	media bool
+	first         shape.Edit
+	texts         uint8
+	media, labels bool
 }
 
 func (c *census) Wrap(e shape.Edit) {
+	if e.Op == shape.WrapLabel {
+		c.labels = true
+		return
+	}
 	if c.texts == 0 {
 		c.first = e
 	}
@@ -142,6 +146,7 @@ func (p *Parser) Parse(line Line, scanner io.Writer) (Frame, error) {
 	w := &p.walker
 	w.Walk(&p.census)
 	f.fields = [...]syntax.Value{FieldType: w.Type, FieldID: w.ID, FieldTool: w.Tool}
+	f.labels = p.census.labels
 	if f.texts, f.media, f.edit = p.census.texts, p.census.media, p.census.first; f.texts == 0 {
 		f.edit = w.Fallback
 	}

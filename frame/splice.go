@@ -41,7 +41,7 @@ func (p *Parser) Splice(w *bufio.Writer, line Line, f *Frame, warning string, an
 		s.quote(f.end)
 	} else {
 		switch {
-		case f.texts > 1:
+		case f.texts > 1 || f.labels && warning != "":
 			p.walk(line, f, s)
 			walkErr = p.walker.Scanner.Window.Err
 		case f.texts == 1 || warning != "":
@@ -84,6 +84,7 @@ type splicer struct {
 	offset  int64 // all before it has been written
 	sawCR   bool
 	warning string // not written yet
+	flagged bool
 	scratch []byte
 
 	// The next live marker. liveStart is beyond any line when there is none.
@@ -101,7 +102,7 @@ func (s *splicer) init(m Markers, secret *marker.Secret) {
 func (s *splicer) start(w *bufio.Writer, line Line, f *Frame, warning string) {
 	s.window.Open(line.src)
 	s.w, s.err, s.offset, s.sawCR, s.warning = w, nil, f.start, f.sawCR, warning
-	s.liveStart, s.cursor.Window.Err = math.MaxInt64, nil
+	s.flagged, s.liveStart, s.cursor.Window.Err = warning != "", math.MaxInt64, nil
 	if f.markerEnd == 0 {
 		return
 	}
@@ -134,6 +135,10 @@ func (*splicer) Media(int64, string) {}
 // Wrap implements shape.Visitor by copying up to the end of an edit.
 func (s *splicer) Wrap(e shape.Edit) {
 	switch e.Op {
+	case shape.WrapLabel:
+		if s.flagged {
+			s.Wrap(shape.Edit{Value: e.Value, Op: shape.WrapString})
+		}
 	case shape.WrapString:
 		s.copyTo(e.Start+1, asJSON)
 		s.opening()

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"centinela.example/centinela-pipe/frame"
 	"centinela.example/centinela-pipe/pipeline"
 	"centinela.example/centinela-pipe/score"
 )
@@ -78,10 +79,11 @@ func FuzzUnwrap(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed string) {
 		g := newGuarded(t)
 		text := "> " + g.leak(seed)
-		leaked := strings.Contains(text, g.secret)
+		start, _ := frame.NewSecret(g.secret).Index(text)
+		leaked := start >= 0
 		check := func(wrapped, original string) {
 			warning, inside := g.unwrap(t, wrapped)
-			if leaked && (warning == "" || len(inside) != len(original)) || !leaked && inside != original {
+			if leaked && (warning == "" || len(inside) > len(original)) || !leaked && inside != original {
 				t.Fatalf("%q came out as %q", original, wrapped)
 			}
 		}

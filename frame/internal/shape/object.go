@@ -147,6 +147,8 @@ type object struct {
 	// disagree on their value.
 	ambiguous keySet
 	reserved  bool // a type starts with "centinela."
+	proseName bool // a member's name could hold a sentence
+	members   int
 	values    [keyCount]syntax.Value
 }
 
@@ -183,6 +185,7 @@ func (o *object) take(set *keySet) key {
 // read fills o from the object v, and reports whether it is one.
 func (w *Walker) read(o *object, v syntax.Value) bool {
 	o.Value, o.present, o.seen, o.ambiguous, o.reserved = v, 0, 0, 0, false
+	o.proseName, o.members = false, 0
 	if v.Kind != '{' {
 		return false
 	}
@@ -199,7 +202,9 @@ func (w *Walker) read(o *object, v syntax.Value) bool {
 		if !w.Scanner.NextValue(&it) {
 			break
 		}
-		if k == keyNone {
+		if o.members++; k == keyNone {
+			name := it.Key.Bytes()
+			o.proseName = o.proseName || len(name) == 0 || isProse(name)
 			continue
 		}
 		if !exact || o.seen.has(k) {

@@ -16,6 +16,7 @@ type Op uint8
 const (
 	NoOp       Op = iota
 	WrapString    // put markers inside the string
+	WrapLabel     // the same, but only in a flagged result
 	WrapJSON      // replace the value by a string: its JSON text between markers
 	WrapOutput    // the same, as the member "output" of a new object
 
@@ -198,7 +199,7 @@ func (w *Walker) resources(v syntax.Value) {
 	w.Known = true
 	var it syntax.Items
 	for it.Enter(v); w.Scanner.Next(&it); {
-		w.resource(it.Value)
+		w.resource(it.Value, 0)
 	}
 }
 

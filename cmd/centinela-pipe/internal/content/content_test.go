@@ -56,7 +56,8 @@ func TestDefuseKeepsTheRestOfABinaryBlob(t *testing.T) {
 func TestIsBlocks(t *testing.T) {
 	for in, want := range map[string]bool{
 		`[{"type":"text","text":"a"},{"type":"image","data":""}]`: true,
-		`[{"type":"text","text":"a"},{"type":"file","name":"b"}]`: false,
+		`[{"type":"text","text":"a"},{"type":"new","name":"b"}]`:  true,
+		`[{"type":"file","name":"b"}]`:                            false,
 		`[{"type":"text","name":"a"}]`:                            false,
 		`[]`:                                                      false,
 	} {
