@@ -43,21 +43,31 @@ type Parser struct {
 
 // NewParser returns a Parser that wraps text in m.
 func NewParser(m Markers) (*Parser, error) {
+	p := new(Parser)
+	if err := p.Reset(m); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Reset makes p a new Parser for m, so that its memory can be used again.
+func (p *Parser) Reset(m Markers) error {
 	const alphanumeric = "0123456789abcdefghijklmnopqrstuvwxyz"
 	if len(m.Secret) != secretLen || strings.Trim(strings.ToLower(m.Secret), alphanumeric) != "" {
-		return nil, errors.New("frame: Markers.Secret must be 16 ASCII letters and digits")
+		return errors.New("frame: Markers.Secret must be 16 ASCII letters and digits")
 	}
 	if len(m.Defused) != secretLen || string(jsonstr.AppendEscaped(nil, []byte(m.Defused))) != m.Defused {
-		return nil, errors.New("frame: Markers.Defused must be 16 bytes that JSON does not escape")
+		return errors.New("frame: Markers.Defused must be 16 bytes that JSON does not escape")
 	}
-	p, secret := new(Parser), marker.NewSecret(m.Secret)
+	*p = Parser{}
+	secret := marker.NewSecret(m.Secret)
 	p.sink.finder.Secret, p.plain.Secret = secret, secret
 	p.splicer.init(m, secret)
 	p.locator.Unsafe = func(name []byte) bool {
 		start, _ := secret.Index(name)
 		return start >= 0
 	}
-	return p, nil
+	return nil
 }
 
 // sink passes a line's text on and watches it for live markers.

@@ -45,9 +45,6 @@ type Options struct {
 	// MarkerKey, if set, is a secret from which a new session's markers are
 	// derived with its name, so that they stay the same while the Store is down.
 	MarkerKey []byte
-	// SharedSeq numbers results across all the Session values that have this name
-	// and option, at the price of a write for each result.
-	SharedSeq bool
 
 	// Policy extends the built-in judgement of calls.
 	Policy Policy

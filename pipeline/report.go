@@ -14,7 +14,7 @@ const (
 // result's text, so all of it may be shown to the agent.
 type Report struct {
 	// Seq numbers the results that this Session value has seen, from 1; but
-	// see [Options.SharedSeq].
+	// see [Exchange].
 	Seq     int64
 	Verdict Verdict
 	Score   float64

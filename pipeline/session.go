@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -44,6 +45,18 @@ type Session struct {
 // It fails only for invalid options, or if [Options.Admit] refuses. If the state
 // cannot be used, results are still guarded and every destructive call asks.
 func New(options Options) (*Session, error) {
+	s, err := newSession(options)
+	if err == nil {
+		err = s.join()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// newSession returns a session that has yet to join its state.
+func newSession(options Options) (*Session, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
@@ -64,12 +77,22 @@ func New(options Options) (*Session, error) {
 		return score.New(score.Options{SignalFloor: min(s.threshold, warnThreshold)})
 	})
 	s.policy = sync.OnceValue(s.options.compile)
-	if err := s.join(); err != nil {
-		return nil, err
+	s.store = state.Open(state.Options{
+		Name: s.options.Name, Root: options.StateDir, Shared: options.Store,
+		Admit: options.Admit, MarkerKey: options.MarkerKey, HideRoot: options.Policy.Elsewhere,
+	})
+	return s, nil
+}
+
+// join takes the session's marker. Its only error is that of Options.Admit: any
+// other recurs, and is reported, where the state matters.
+func (s *Session) join() error {
+	if refusal, ok := errors.AsType[state.Refusal](s.store.Update(func(tx *state.Tx) { s.marker = tx.Marker })); ok {
+		return refusal.Err
 	}
 	s.open, s.end = "<<untrusted "+s.marker+">>", "<<end "+s.marker+">>"
 	s.secret = frame.NewSecret(s.marker)
-	return s, nil
+	return nil
 }
 
 // Markers returns the lines that enclose every result.

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 
 	"centinela.example/centinela-pipe/pipeline/internal/state"
@@ -23,7 +22,7 @@ type Store interface {
 	// the store knows that it has lost data. The session then gains a taint, and
 	// saving the record ends the doubt.
 	//
-	// unlock is called once, while ctx lasts. It first replaces the record with
+	// unlock is called once, within moments. It first replaces the record with
 	// updated, unless that is nil, and must fail instead of overwriting what
 	// another holder has saved meanwhile. Neither side changes the other's bytes.
 	Lock(ctx context.Context, name string) (record []byte, doubtful bool, unlock func(updated []byte) error, err error)
@@ -32,23 +31,6 @@ type Store interface {
 	Doubt(name string)
 	// Delete removes the session's record, if there is one.
 	Delete(ctx context.Context, name string) error
-}
-
-// join opens the session's state and takes its marker. Its only error is that of
-// Options.Admit: any other recurs, and is reported, where the state matters.
-func (s *Session) join() error {
-	o := &s.options
-	s.store = state.Open(state.Options{
-		Name: o.Name, Root: o.StateDir, Shared: o.Store, Admit: o.Admit, MarkerKey: o.MarkerKey, HideRoot: o.Policy.Elsewhere,
-	})
-	if o.SharedSeq {
-		s.seq.store = s.store
-	}
-	var refusal state.Refusal
-	if errors.As(s.store.Update(func(tx *state.Tx) { s.marker = tx.Marker }), &refusal) {
-		return refusal.Err
-	}
-	return nil
 }
 
 // Delete removes all that is stored of a named session, its taints included. Only

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,6 +24,10 @@ const (
 	pinsFile    = "pins.json"
 	seqFile     = "seq"
 )
+
+// noWait changes nothing for a regular file, but spares the runtime four system
+// calls in which it finds that out.
+const noWait = syscall.O_NONBLOCK
 
 // files is the backend that keeps a session in a folder of its own.
 type files struct {
@@ -113,7 +119,7 @@ func (f *files) create(tx *Tx) error {
 
 func (f *files) load(tx *Tx) error {
 	path := f.path(stateFile)
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		tx.distrust(path + " was missing")
 		return nil
@@ -182,7 +188,7 @@ func (f *files) loadPins() (map[string]string, error) {
 // nextSeq overwrites its file in place: a rename would cost more than scanning
 // the result does, and a number that is lost protects nothing.
 func (f *files) nextSeq(step int64) (int64, error) {
-	file, err := os.OpenFile(f.path(seqFile), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(f.path(seqFile), os.O_RDWR|os.O_CREATE|noWait, 0o600)
 	if err != nil {
 		return 0, err
 	}
@@ -217,6 +223,15 @@ func (f *files) remove(ctx context.Context) error {
 		return err
 	}
 	return discard(f.dir, l)
+}
+
+func readFile(path string) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|noWait, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(f)
 }
 
 // replace writes a file so that a reader sees the old or the new, never a mix.

@@ -70,7 +70,7 @@ func lock(ctx context.Context, dir string) (*flock.Flock, fs.FileInfo, error) {
 		} else if runtime.GOOS != "windows" && info.Mode()&0o022 != 0 {
 			return nil, nil, fmt.Errorf("others may write to %s: run chmod 700 on it", dir)
 		}
-		l := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+		l := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR|noWait))
 		_, err := l.TryLockContext(ctx, 500*time.Microsecond)
 		if ctx.Err() != nil {
 			_ = l.Close()

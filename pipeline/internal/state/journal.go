@@ -37,11 +37,12 @@ type journal struct {
 	path   string
 	header [headerSize]byte
 	offset int64
+	torn   bool // a dead writer's half batch follows
 }
 
 // read brings b up to date with the file.
 func (j *journal) read(b *Book) error {
-	f, err := os.Open(j.path)
+	f, err := os.OpenFile(j.path, os.O_RDONLY|noWait, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errDamaged
 	} else if err != nil {
@@ -68,7 +69,7 @@ func (j *journal) read(b *Book) error {
 		return err
 	}
 	n, err := b.decode(data)
-	j.offset += int64(n)
+	j.offset, j.torn = j.offset+int64(n), n < len(data)
 	return err
 }
 
@@ -158,12 +159,15 @@ func (j *journal) write(b *Book) error {
 		j.header, j.offset = [headerSize]byte(data), int64(len(data))
 		return nil
 	}
-	f, err := os.OpenFile(j.path, os.O_WRONLY, 0)
+	f, err := os.OpenFile(j.path, os.O_WRONLY|noWait, 0)
 	if err != nil {
 		return err
 	}
 	data := b.encode(nil, b.unsaved)
-	if err = f.Truncate(j.offset); err == nil { // a dead writer's half batch
+	if j.torn {
+		err = f.Truncate(j.offset)
+	}
+	if err == nil {
 		_, err = f.WriteAt(data, j.offset)
 	}
 	if err = errors.Join(err, f.Close()); err == nil {

@@ -20,6 +20,8 @@ const (
 	// lockWait is well under the timeouts of hooks, after which a host would
 	// let the action go ahead.
 	lockWait = 3 * time.Second
+	// maxBatchTime is how long a batch goes on before it lets others in.
+	maxBatchTime = 50 * time.Millisecond
 )
 
 // A backend keeps a session where other processes find it.
@@ -78,6 +80,10 @@ type Store struct {
 	pins  map[string]string
 	used  time.Time // of the last transaction that succeeded
 	lost  bool      // something that protects the user could not be saved
+
+	batching bool
+	open     *Tx   // the transaction that a batch has not saved yet
+	failure  error // since the last Flush
 }
 
 // Open returns the store of a session, without touching it.
@@ -126,20 +132,62 @@ func (s *Store) Knows(entries []Entry, lost uint8) bool {
 func (s *Store) Update(fn func(*Tx)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	tx := s.open
+	if s.open = nil; tx == nil {
+		tx = s.begin()
+	}
+	defer func() {
+		if s.open == nil {
+			s.end(tx)
+		}
+	}()
+	fn(tx)
+	if s.batching && tx.stored() && !tx.changed && !tx.pinsChanged && !tx.probed && time.Since(tx.began) < maxBatchTime {
+		s.open = tx
+		return nil
+	}
+	return s.commit(tx)
+}
+
+// Batch lets one transaction serve several Updates, until Flush. Only additions
+// to the Book and to the count of results wait: an Update that changes the State,
+// or probes, is saved before it returns. Nothing may be released before Flush.
+func (s *Store) Batch() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.batching = true
+}
+
+// Flush ends any batch. Its error is that of the last transaction that has failed
+// since the Flush before.
+func (s *Store) Flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if tx := s.open; tx != nil {
+		defer s.end(tx)
+		_ = s.commit(tx) // it is noted
+	}
+	err := s.failure
+	s.open, s.batching, s.failure = nil, false, nil
+	return err
+}
+
+func (s *Store) begin() *Tx {
 	tx := &Tx{State: &s.state.State, Err: s.broken, store: s}
-	defer func() { s.book.unsaved, s.book.savedLost, s.book.rewrite = nil, s.book.Lost, false }()
+	if s.backend != nil {
+		var ctx context.Context
+		ctx, tx.cancel = context.WithTimeout(context.Background(), lockWait)
+		tx.fail(s.backend.begin(ctx, tx))
+		tx.began, tx.firstTaint = time.Now(), tx.LastTaint
+	}
+	return tx
+}
+
+func (s *Store) commit(tx *Tx) error {
 	if s.backend == nil {
-		fn(tx)
 		return tx.Err
 	}
-
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	defer s.backend.end()
-	tx.fail(s.backend.begin(ctx, tx))
-	before := tx.LastTaint
-	fn(tx)
-	tainted := tx.LastTaint != before
+	tainted := tx.LastTaint != tx.firstTaint
 	if tx.Err == nil {
 		tx.fail(s.backend.commit(tx, tainted))
 	}
@@ -148,9 +196,17 @@ func (s *Store) Update(fn func(*Tx)) error {
 		return nil
 	}
 	lost := tainted || tx.protective || slices.ContainsFunc(s.book.unsaved, func(e Entry) bool { return e.Marks&(Prose|Flagged) != 0 })
-	s.lost = s.lost || lost
+	s.lost, s.failure = s.lost || lost, tx.Err
 	s.backend.failed(lost)
 	return tx.Err
+}
+
+func (s *Store) end(tx *Tx) {
+	s.book.unsaved, s.book.savedLost, s.book.rewrite = nil, s.book.Lost, false
+	if s.backend != nil {
+		s.backend.end()
+		tx.cancel()
+	}
 }
 
 // Remove deletes the stored session.

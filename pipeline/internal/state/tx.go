@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,8 +19,11 @@ type Tx struct {
 	// this process's last copy.
 	Err error
 
-	store                                     *Store
-	changed, useBook, pinsChanged, protective bool
+	store                                             *Store
+	changed, useBook, pinsChanged, protective, probed bool
+	firstTaint                                        uint64 // LastTaint once the State was loaded
+	began                                             time.Time
+	cancel                                            context.CancelFunc
 }
 
 // Changed marks the State as needing to be saved.
@@ -56,7 +60,7 @@ func (tx *Tx) Book() *Book {
 // Probe sets Err unless a write succeeds now. A clean state proves nothing if
 // another process could not have recorded its taint.
 func (tx *Tx) Probe() {
-	if tx.stored() {
+	if tx.probed = true; tx.stored() {
 		tx.fail(tx.store.backend.probe())
 	}
 }

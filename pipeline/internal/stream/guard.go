@@ -29,6 +29,8 @@ type Reading interface {
 	// Record stores the oldest finding in the session. The report is valid until
 	// the next call.
 	Record() *Report
+	// Release ends the use of the reading.
+	Release()
 }
 
 // An Origin says where a text came from. Asking costs a little, and is possible

@@ -62,12 +62,13 @@ func (o *output) init(dst io.Writer, config *Config, in *input) (err error) {
 		dst = o.compressor
 	}
 	o.alerts = bufio.NewWriter(cmp.Or(config.Alerts, io.Discard))
+	o.frames = writers.Get().(*bufio.Writer)
 	if config.Events == nil {
-		o.frames = bufio.NewWriterSize(dst, outputSize)
+		o.frames.Reset(dst)
 		o.events = o.frames
 	} else {
 		o.events = bufio.NewWriter(config.Events)
-		o.frames = bufio.NewWriterSize(eventsFirst{o.events, dst}, outputSize)
+		o.frames.Reset(eventsFirst{o.events, dst})
 	}
 	o.text.out = o
 	return nil
@@ -253,6 +254,14 @@ func (o *output) end(err error) {
 	o.text.release()
 	o.turn.Broadcast()
 	close(o.done)
+}
+
+// release gives back the buffer of a stream that has ended.
+func (o *output) release() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.frames.Reset(nil)
+	writers.Put(o.frames)
 }
 
 // fail ends the stream from outside.

@@ -10,10 +10,12 @@
 package stream
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
 	"runtime"
+	"sync"
 	"time"
 
 	"centinela.example/centinela-pipe/frame"
@@ -43,6 +45,14 @@ type Config struct {
 // maxWorkers is as many as fit in the memory bound, at up to 4 MiB each on
 // hostile text.
 const maxWorkers = 2
+
+// A gateway runs a short stream for each request, and would spend more on fresh
+// buffers than on scanning.
+var (
+	buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+	parsers = sync.Pool{New: func() any { return new(frame.Parser) }}
+	writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, outputSize) }}
+)
 
 // A Stream is one run from an input to an output.
 type Stream struct {
@@ -78,6 +88,7 @@ func (s *Stream) Run(ctx context.Context, opening []byte) error {
 		<-s.out.done
 	}
 	s.in.stop()
+	s.out.release()
 	return s.out.err
 }
 
@@ -103,10 +114,13 @@ func (s *Stream) addWorker() bool {
 // work runs job with a new worker.
 func (s *Stream) work(job func(*worker)) {
 	defer s.out.recoverPanic()
-	parser, err := frame.NewParser(s.config.Markers)
-	if err != nil {
+	parser := parsers.Get().(*frame.Parser)
+	if err := parser.Reset(s.config.Markers); err != nil {
 		s.out.fail(err)
 		return
 	}
-	job(&worker{stream: s, parser: parser, reading: s.config.Guard.NewReading()})
+	w := &worker{stream: s, parser: parser, reading: s.config.Guard.NewReading()}
+	job(w)
+	w.reading.Release()
+	parsers.Put(parser)
 }

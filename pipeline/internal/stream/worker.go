@@ -54,7 +54,9 @@ func (w *worker) run() {
 		}
 	}()
 	var b batch
-	for buf := make([]byte, bufferSize); in.next(&b, buf); {
+	buf := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buf)
+	for in.next(&b, buf[:]) {
 		if b.busy && !b.last && w.stream.addWorker() {
 			held = false
 			in.turn.Unlock()
