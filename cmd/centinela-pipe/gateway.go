@@ -16,47 +16,57 @@ import (
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/store"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/model"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
 func init() {
 	register(command{
-		name:    "gateway",
-		summary: "Serve scores to other guards, with live settings and an admin panel.",
+		name:      "gateway",
+		summary:   "Serve scores to other guards, with live settings and an admin panel.",
+		summaryES: "Puntúa textos para otras instancias, con ajustes en caliente y un panel de administración.",
 		examples: `
 # On this machine; the tokens are shown once.
+#es En este equipo; los tokens solo se muestran una vez.
 centinela-pipe gateway
 tool | centinela-pipe --gateway ws://127.0.0.1:8787/v1/score | agent
 
 # With a language model.
+#es Con un modelo de lenguaje.
 centinela-pipe gateway --model default
 
+# Guard the conversations of an agent service, over HTTP.
+#es Protege por HTTP las conversaciones de un servicio de agentes.
+centinela-pipe gateway --sessions-token-file sessions.token
+
 # One of several replicas.
+#es Como una réplica entre varias.
 centinela-pipe gateway --listen :8787 --tls-cert cert.pem --tls-key key.pem --store redis://redis.example:6379`,
 		grammar: func() any { return new(gatewayCommand) },
 	})
 }
 
 type gatewayCommand struct {
-	Listen  string `default:"127.0.0.1:8787" placeholder:"HOST:PORT" help:"Address to listen on (default 127.0.0.1:8787)."`
-	TLSCert string `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve TLS with the certificate chain in FILE."`
-	TLSKey  string `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's private key."`
+	Listen  string `default:"127.0.0.1:8787" placeholder:"HOST:PORT" help:"Address to listen on (default 127.0.0.1:8787)." es:"Dirección en la que escucha (por defecto, 127.0.0.1:8787)."`
+	TLSCert string `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Serve TLS with the certificate chain in FILE." es:"Usa TLS con la cadena de certificados de ARCHIVO."`
+	TLSKey  string `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's private key." es:"La clave privada del certificado."`
 
-	StateDir string `group:"Storage" placeholder:"DIR" help:"Keep guard_config under DIR (CENTINELA_STATE_DIR)."`
-	Store    string `group:"Storage" placeholder:"URL" help:"Share guard_config and the counters through redis://HOST:PORT/DB (CENTINELA_STORE)."`
+	StateDir string `group:"Storage" placeholder:"DIR" help:"Keep guard_config and the sessions under DIR (CENTINELA_STATE_DIR)." es:"Guarda guard_config y las sesiones en CARPETA (CENTINELA_STATE_DIR)."`
+	Store    string `group:"Storage" placeholder:"URL" help:"Share guard_config, the counters and the sessions through redis://HOST:PORT/DB (CENTINELA_STORE)." es:"Comparte guard_config, los contadores y las sesiones a través de redis://HOST:PUERTO/BD (CENTINELA_STORE)."`
 
-	TokenFile      string `group:"Tokens" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN, or a generated one)."`
-	AdminTokenFile string `group:"Tokens" placeholder:"FILE" help:"Read the admin token from FILE (default: CENTINELA_ADMIN_TOKEN, or a generated one)."`
-	NewTokens      bool   `group:"Tokens" help:"Replace the generated tokens, and show the new ones."`
+	TokenFile      string `group:"Tokens" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN, or a generated one)." es:"Lee de ARCHIVO el token de análisis (por defecto, CENTINELA_GATEWAY_TOKEN o uno generado)."`
+	AdminTokenFile string `group:"Tokens" placeholder:"FILE" help:"Read the admin token from FILE (default: CENTINELA_ADMIN_TOKEN, or a generated one)." es:"Lee de ARCHIVO el token de administración (por defecto, CENTINELA_ADMIN_TOKEN o uno generado)."`
+	NewTokens      bool   `group:"Tokens" help:"Replace the generated tokens, and show the new ones." es:"Sustituye los tokens generados y muestra los nuevos."`
 
-	Model       string `group:"Model" placeholder:"NAME" help:"Add a language model: default, a name on the Hugging Face hub, or a folder."`
-	ModelHead   string `group:"Model" placeholder:"FILE" help:"The head that was trained for that model."`
-	LlamaServer string `group:"Model" placeholder:"FILE" help:"The llama-server program that runs it (CENTINELA_LLAMA_SERVER, default: from PATH)."`
+	conversationFlags `embed:""`
 
-	LogLevel  string `group:"Output" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error."`
-	LogFormat string `group:"Output" enum:"text,json" default:"text" help:"text or json."`
-	Lang      string `group:"Output" placeholder:"en|es" help:"Language of the greeting (default: the locale's)."`
+	Model       string `group:"Model" placeholder:"NAME" help:"Add a language model: default, a name on the Hugging Face hub, or a folder." es:"Añade un modelo de lenguaje: default, un nombre de Hugging Face o una carpeta."`
+	ModelHead   string `group:"Model" placeholder:"FILE" help:"The head that was trained for that model." es:"El clasificador entrenado para ese modelo."`
+	LlamaServer string `group:"Model" placeholder:"FILE" help:"The llama-server program that runs it (CENTINELA_LLAMA_SERVER, default: from PATH)." es:"El programa llama-server que lo ejecuta (CENTINELA_LLAMA_SERVER; por defecto, el del PATH)."`
+
+	LogLevel  string `group:"Output" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error." es:"debug, info, warn o error."`
+	LogFormat string `group:"Output" enum:"text,json" default:"text" help:"text or json." es:"text o json."`
 }
 
 func (c *gatewayCommand) Run(a *app) error {
@@ -73,7 +83,7 @@ func (c *gatewayCommand) Run(a *app) error {
 	// gateway that then fails to start.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return lang.Errorf("%w; choose another address with --listen", "%w; elige otra dirección con --listen", err)
 	}
 	defer listener.Close()
 	if err := c.chooseTokens(ctx, a, &o); err != nil {
@@ -91,14 +101,14 @@ func (c *gatewayCommand) Run(a *app) error {
 
 // options returns all but the tokens.
 func (c *gatewayCommand) options(a *app) (o gateway.Options, err error) {
-	if c.Lang, err = config.ParseLang(cmp.Or(c.Lang, localeLang())); err != nil {
-		return o, usagef("--lang: %w", err)
+	if err := a.language.check(); err != nil {
+		return o, err
 	}
 	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
-		return o, usagef("--listen is %q: want HOST:PORT, such as 127.0.0.1:8787", c.Listen)
+		return o, usage("--listen is %q: want HOST:PORT, such as 127.0.0.1:8787", "--listen no admite %q: debe ser EQUIPO:PUERTO, como 127.0.0.1:8787", c.Listen)
 	}
 	if c.Model == "" && c.ModelHead+c.LlamaServer != "" {
-		return o, usagef("--model-head and --llama-server need a model: add --model")
+		return o, usage("--model-head and --llama-server need a model: add --model", "--model-head y --llama-server necesitan un modelo: añade --model")
 	}
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(c.LogLevel)); err != nil {
@@ -110,10 +120,13 @@ func (c *gatewayCommand) options(a *app) (o gateway.Options, err error) {
 	}
 	if c.TLSCert != "" {
 		if o.TLS, err = gateway.TLSConfig(c.TLSCert, c.TLSKey, o.Log); err != nil {
-			return o, usagef("--tls-cert and --tls-key: %w", err)
+			return o, usage("--tls-cert and --tls-key: %w", "--tls-cert y --tls-key: %w", err)
 		}
 	}
-	o.Store, err = c.openStore()
+	if o.Store, err = c.openStore(); err != nil {
+		return o, err
+	}
+	o.Conversations, err = c.conversations(a, c.StateDir, o.Store, o.Log)
 	return o, err
 }
 
@@ -127,13 +140,13 @@ func (c *gatewayCommand) openStore() (store.Store, error) {
 	}
 	dir := cmp.Or(c.StateDir, os.Getenv("CENTINELA_STATE_DIR"))
 	if dir == "" {
-		cfg, err := config.Load(os.Getenv("CENTINELA_CONFIG"), "")
+		cfg, err := config.LoadUser(cmp.Or(c.Config, os.Getenv("CENTINELA_CONFIG")))
 		if err != nil {
 			return nil, usagef("%w", err)
 		}
 		if dir = cfg.StateDir; dir == "" {
 			if dir, err = pipeline.DefaultStateDir(); err != nil {
-				return nil, usagef("%w; give --state-dir", err)
+				return nil, usage("%w; give --state-dir", "%w; indica --state-dir", err)
 			}
 		}
 	}
@@ -154,25 +167,35 @@ func (c *gatewayCommand) chooseTokens(ctx context.Context, a *app, o *gateway.Op
 			return usagef("%w", err)
 		}
 		if secret != "" {
-			if *t.token = gateway.NewToken(secret); len(secret) < 16 {
-				o.Log.Warn("this token is short enough to guess; use 16 random characters or more", "token", t.variable)
-			}
+			*t.token = givenToken(secret, t.variable, o.Log)
 			continue
 		}
 		if *t.token, secret, err = gateway.StoredToken(ctx, o.Store, t.name, c.NewTokens); err != nil {
-			return fmt.Errorf("%s is not set, and the store has not given its own: %w", t.variable, err)
+			return lang.Errorf("%s is not set, and the store has not given its own: %w", "%s no está definida y el almacén no ha dado su token: %w", t.variable, err)
 		}
 		if secret == "" {
-			fmt.Fprintf(a.stdout, inLang(c.Lang, "# %s is the one shown earlier; --new-tokens replaces it.\n",
+			fmt.Fprintf(a.stdout, a.say("# %s is the one shown earlier; --new-tokens replaces it.\n",
 				"# %s es el que se mostró antes; --new-tokens lo sustituye.\n"), t.variable)
 		} else {
-			fmt.Fprintf(a.stdout, "%s=%s  # %s\n", t.variable, secret, inLang(c.Lang, "shown only this once", "solo se muestra esta vez"))
+			fmt.Fprintf(a.stdout, "%s=%s  # %s\n", t.variable, secret, a.say("shown only this once", "solo se muestra esta vez"))
 		}
 	}
 	if o.ScoringToken == o.AdminToken {
-		return usagef("%s and %s are the same, so every agent could change guard_config: give each its own", scoringTokenVariable, adminTokenVariable)
+		return usage("%s and %s are the same, so every agent could change guard_config: give each its own",
+			"%s y %s son iguales, así que cualquier agente podría cambiar guard_config: usa un token distinto para cada una", scoringTokenVariable, adminTokenVariable)
+	}
+	if c := o.Conversations; c != nil && (c.Token == o.ScoringToken || c.Token == o.AdminToken) {
+		return usage("%s is the same as another token, whose holders could then clear a taint: give it its own",
+			"%s es igual a otro token, y quien lo tenga podría levantar una alerta: usa uno distinto", sessionsTokenVariable)
 	}
 	return nil
+}
+
+func givenToken(secret, variable string, log *slog.Logger) gateway.Token {
+	if len(secret) < 16 {
+		log.Warn("this token is short enough to guess; use 16 random characters or more", "token", variable)
+	}
+	return gateway.NewToken(secret)
 }
 
 func (c *gatewayCommand) greet(a *app, o *gateway.Options, address *net.TCPAddr) {
@@ -186,9 +209,12 @@ func (c *gatewayCommand) greet(a *app, o *gateway.Options, address *net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		host = fmt.Sprintf("localhost:%d", address.Port)
 	}
-	fmt.Fprintf(a.stdout, inLang(c.Lang,
+	fmt.Fprintf(a.stdout, a.say(
 		"Scores:       ws%[1]s://%[2]s/v1/score\nAdmin panel:  http%[1]s://%[2]s/admin\nguard_config: %[3]s\n",
 		"Puntuación:   ws%[1]s://%[2]s/v1/score\nPanel:        http%[1]s://%[2]s/admin\nguard_config: %[3]s\n"), secure, host, o.Store)
+	if o.Conversations != nil {
+		fmt.Fprintln(a.stdout, a.say("Sessions:     http%s://%s/v1/sessions/NAME", "Sesiones:     http%s://%s/v1/sessions/NOMBRE", secure, host))
+	}
 	o.Log.Info("listening", "address", address.String(), "tls", o.TLS != nil, "version", programVersion())
 }
 

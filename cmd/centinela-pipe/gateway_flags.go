@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -15,22 +14,25 @@ import (
 	"golang.org/x/text/transform"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 	"centinela.example/centinela-pipe/score/remote"
 )
 
 const (
-	scoringTokenVariable = "CENTINELA_GATEWAY_TOKEN" //nolint:gosec // a name
-	adminTokenVariable   = "CENTINELA_ADMIN_TOKEN"   //nolint:gosec // a name
+	scoringTokenVariable  = "CENTINELA_GATEWAY_TOKEN"  //nolint:gosec // a name
+	adminTokenVariable    = "CENTINELA_ADMIN_TOKEN"    //nolint:gosec // a name
+	sessionsTokenVariable = "CENTINELA_SESSIONS_TOKEN" //nolint:gosec // a name
 )
 
 // gatewayFlags make a session send its results to a gateway as well.
 type gatewayFlags struct {
-	Gateway          string         `group:"Gateway" placeholder:"URL" help:"Have the gateway at URL score every result too, such as ws://127.0.0.1:8787/v1/score."`
-	GatewayWait      *time.Duration `group:"Gateway" placeholder:"2s" help:"Hold each result this long at most for the gateway's score, and slow the input when the queue is full."`
-	GatewayTokenFile string         `group:"Gateway" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN)."`
-	GatewayCA        string         `group:"Gateway" name:"gateway-ca" placeholder:"FILE" help:"Trust the certificates in FILE, and no others, for wss://."`
-	GatewayInsecure  bool           `group:"Gateway" help:"Allow plain ws:// beyond this machine."`
+	Gateway          string         `group:"Gateway" placeholder:"URL" help:"Have the gateway at URL score every result too, such as ws://127.0.0.1:8787/v1/score." es:"Hace que la pasarela de URL, como ws://127.0.0.1:8787/v1/score, puntúe también cada resultado."`
+	GatewayWait      *time.Duration `group:"Gateway" placeholder:"2s" help:"Hold each result this long at most for the gateway's score, and slow the input when the queue is full." es:"Tiempo máximo que cada resultado espera la puntuación de la pasarela; si la cola se llena, frena la entrada."`
+	GatewayTokenFile string         `group:"Gateway" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN)." es:"Lee de ARCHIVO el token de análisis (por defecto, CENTINELA_GATEWAY_TOKEN)."`
+	GatewayCA        string         `group:"Gateway" name:"gateway-ca" placeholder:"FILE" help:"Trust the certificates in FILE, and no others, for wss://." es:"Con wss://, confía solo en los certificados de ARCHIVO."`
+	GatewayInsecure  bool           `group:"Gateway" help:"Allow plain ws:// beyond this machine." es:"Permite ws:// sin cifrar fuera de este equipo."`
 
 	// VouchTools says that tool names come from the agent's own program.
 	VouchTools bool `kong:"-"`
@@ -51,13 +53,13 @@ func (f *gatewayFlags) connect(o *pipeline.Options, cfg config.Gateway) error {
 	}
 	if client.URL == "" {
 		if f.GatewayWait != nil || f.GatewayTokenFile != "" || f.GatewayCA != "" || f.GatewayInsecure {
-			return usagef("the --gateway-… flags need a gateway: add --gateway URL")
+			return usage("the --gateway-… flags need a gateway: add --gateway URL", "las opciones --gateway-… necesitan una pasarela: añade --gateway URL")
 		}
 		return nil
 	}
 	if f.GatewayWait != nil {
 		if client.Wait = *f.GatewayWait; client.Wait < 0 {
-			return usagef("--gateway-wait is %v: want a time such as 2s or 500ms", client.Wait)
+			return usage("--gateway-wait is %v: want a time such as 2s or 500ms", "--gateway-wait no admite %v: debe ser un tiempo, como 2s o 500ms", client.Wait)
 		}
 	}
 	patience := client.Wait
@@ -69,7 +71,7 @@ func (f *gatewayFlags) connect(o *pipeline.Options, cfg config.Gateway) error {
 
 	var err error
 	if client.Token, err = chooseToken(f.GatewayTokenFile, scoringTokenVariable, cfg.TokenFile); err != nil {
-		return usagef("the gateway's token: %w", err)
+		return usage("the gateway's token: %w", "el token de la pasarela: %w", err)
 	}
 	if path := cmp.Or(f.GatewayCA, cfg.CAFile); path != "" {
 		if client.TLS, err = trustOnly(path); err != nil {
@@ -78,7 +80,8 @@ func (f *gatewayFlags) connect(o *pipeline.Options, cfg config.Gateway) error {
 	}
 	c, err := remote.NewClient(client)
 	if errors.Is(err, remote.ErrPlaintext) {
-		return usagef("--gateway: %w; use wss://, or add --gateway-insecure if the network is yours", err)
+		return usage("--gateway: %w; use wss://, or add --gateway-insecure if the network is yours",
+			"--gateway: %w; usa wss:// o, si la red es tuya, añade --gateway-insecure", err)
 	} else if err != nil {
 		return usagef("--gateway: %w", err)
 	}
@@ -99,7 +102,7 @@ func chooseToken(flagFile, variable, configFile string) (string, error) {
 	}
 	token := strings.TrimSpace(text)
 	if token == "" || strings.ContainsAny(token, "\r\n") || strings.Contains(token, variable+"=") {
-		return "", fmt.Errorf("%s must hold the token and nothing else", path)
+		return "", lang.Errorf("%s must hold the token and nothing else", "%s debe contener el token y nada más", path)
 	}
 	return token, nil
 }
@@ -121,7 +124,7 @@ func trustOnly(path string) (*tls.Config, error) {
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM([]byte(text)) {
-		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
+		return nil, lang.Errorf("%s holds no certificate in PEM form", "%s no contiene ningún certificado en formato PEM", path)
 	}
 	return &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, nil
 }
@@ -135,10 +138,6 @@ type fanOutText struct{ *remote.Text }
 
 func (t fanOutText) Send(tool string, done func(pipeline.RemoteScore, error)) {
 	t.Text.Send(tool, func(v remote.Verdict, err error) {
-		score := pipeline.RemoteScore{Score: v.Score, Threshold: v.Threshold, Rules: v.Rules}
-		for _, span := range v.Unseen {
-			score.Unseen += span[1] - span[0]
-		}
-		done(score, err)
+		done(gateway.RemoteScore(&v), err)
 	})
 }

@@ -66,7 +66,7 @@ func (g *Gateway) answerChange(w http.ResponseWriter, r *http.Request, revision 
 		writeBody(w, http.StatusOK, "application/json", revision.Config.JSON())
 	case isInvalid:
 		p := problem{Code: "invalid", Field: invalid.Field, Message: invalid.Error()}
-		if language(r) == "es" {
+		if language(r, "en") == "es" {
 			p.Message = invalid.InSpanish()
 		}
 		fail(w, http.StatusBadRequest, p)

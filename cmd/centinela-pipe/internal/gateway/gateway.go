@@ -1,8 +1,9 @@
 // Package gateway is the scoring server: the WebSocket endpoint, guard_config and
-// its API, the admin panel, health and metrics. docs/gateway.md is its manual.
+// its API, conversations over HTTP, the admin panel, health and metrics.
+// docs/gateway.md and docs/service.md are its manual.
 //
-// A replica's only state is a copy of what its store holds. It keeps no scanned
-// text, and logs none.
+// A replica's only state is a copy of what its store holds. It logs no scanned
+// text, and stores none but the excerpts in a conversation's session.
 package gateway
 
 import (
@@ -38,6 +39,8 @@ const (
 type Options struct {
 	Store                    store.Store
 	ScoringToken, AdminToken Token
+	// Conversations is nil if they are off.
+	Conversations *Conversations
 	// ModelName, if set, keeps the gateway unready until [Gateway.SetModel].
 	ModelName string
 	// TLS is nil for plain HTTP.
@@ -53,6 +56,8 @@ type Gateway struct {
 	stats   *stats.Recorder
 	scoring *remote.Server
 
+	conversations *conversations // nil if they are off
+
 	model    atomic.Pointer[Model]
 	held     atomic.Int64 // bytes of text kept for the model
 	stopping atomic.Bool
@@ -67,6 +72,9 @@ func New(o Options) *Gateway {
 		stats: stats.NewRecorder(o.Store), refusalLog: rate.NewLimiter(1, 10),
 	}
 	g.scoring = remote.NewServer(backend{g})
+	if o.Conversations != nil {
+		g.conversations = newConversations(g, *o.Conversations)
+	}
 	if o.ModelName != "" {
 		g.SetModel(loadingModel(o.ModelName))
 	}
@@ -74,7 +82,12 @@ func New(o Options) *Gateway {
 }
 
 // Load reads guard_config from the store, and gives an empty store the defaults.
-func (g *Gateway) Load(ctx context.Context) error { return g.keeper.follow(ctx) }
+func (g *Gateway) Load(ctx context.Context) error {
+	if err := g.keeper.follow(ctx); err != nil || g.conversations == nil {
+		return err
+	}
+	return g.conversations.sync(ctx)
+}
 
 // SetModel gives the gateway its language model.
 func (g *Gateway) SetModel(m Model) { g.model.Store(&m) }
@@ -142,6 +155,9 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		err   error
 	)
 	group.Go(func() { g.keepInStep(ctx) })
+	if g.conversations != nil {
+		group.Go(func() { g.conversations.keepUp(ctx) })
+	}
 	group.Go(func() {
 		defer stop()
 		if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
@@ -166,6 +182,9 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	defer cancel()
 	if err := g.stats.Flush(last, time.Now()); err != nil {
 		g.log.Warn("the latest counts were not stored", "error", err)
+	}
+	if g.conversations != nil && g.conversations.Sessions.Sync(last) != nil {
+		g.log.Warn("the store is down: taints that came meanwhile end with this replica")
 	}
 	return err
 }

@@ -17,6 +17,9 @@ func (g *Gateway) metrics(w http.ResponseWriter, _ *http.Request) {
 		e.Gauge("config_version", "Version of the guard_config in force.", float64(guard.Config.Version))
 		e.Gauge("threshold", "Threshold in force.", guard.Config.Threshold)
 	}
+	if g.conversations != nil {
+		e.Gauge("sessions", "Stored sessions, of all replicas.", float64(g.conversations.Sessions.Count()))
+	}
 	if m := g.loadedModel(); m != nil {
 		s := m.Stats()
 		e.Gauge("model_queued_windows", "Windows waiting for the language model.", float64(s.Queued))

@@ -48,7 +48,7 @@ func (g *Gateway) status(w http.ResponseWriter, r *http.Request) {
 		s.Problem = cmp.Or(s.Problem, new(err.Error()))
 	} else {
 		for _, rule := range s.Stats.Rules {
-			s.Descriptions[rule.Name] = describe(guard, rule.Name, language(r))
+			s.Descriptions[rule.Name] = describe(guard, rule.Name, language(r, "en"))
 		}
 	}
 	writeJSON(w, http.StatusOK, s)
@@ -63,7 +63,7 @@ func (g *Gateway) rules(w http.ResponseWriter, r *http.Request) {
 	guard := g.keeper.guard.Load()
 	var list []rule
 	for _, each := range guard.Rules() {
-		list = append(list, rule{each.ID, guard.Describe(each.ID, language(r)), each.Weight})
+		list = append(list, rule{each.ID, guard.Describe(each.ID, language(r, "en")), each.Weight})
 	}
 	writeJSON(w, http.StatusOK, list)
 }
@@ -103,7 +103,7 @@ func (g *Gateway) try(w http.ResponseWriter, r *http.Request) {
 	}
 	var spans []span
 	for _, s := range signals {
-		spans = append(spans, span{s.Rule, describe(guard, s.Rule, language(r)), s.Score, s.Start, s.End})
+		spans = append(spans, span{s.Rule, describe(guard, s.Rule, language(r, "en")), s.Score, s.Start, s.End})
 	}
 	writeJSON(w, http.StatusOK, map[string]any{
 		"score": v.Score, "threshold": v.Threshold, "embedded_score": v.Embedded, "model_score": v.Model,

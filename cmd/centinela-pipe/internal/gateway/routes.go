@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/panel"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // contentSecurityPolicy allows the panel's own files and nothing else: no
@@ -29,6 +29,9 @@ func (g *Gateway) Handler() http.Handler {
 	mux.HandleFunc("GET /healthz", g.health)
 	mux.HandleFunc("GET /metrics", g.metrics)
 	mux.Handle("GET /v1/score", g.sameOrigin(g.score))
+	mux.Handle("POST /v1/sessions/{name}", g.conversation((*request).post))
+	mux.Handle("GET /v1/sessions/{name}", g.conversation((*request).show))
+	mux.Handle("DELETE /v1/sessions/{name}", g.conversation((*request).delete))
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"GET /v1/guard_config":           g.getConfig,
 		"PUT /v1/guard_config":           g.putConfig,
@@ -173,10 +176,10 @@ func readJSON(w http.ResponseWriter, r *http.Request, v any, limit int64) bool {
 	return true
 }
 
-// language is the one that the request prefers, if that is Spanish, or else English.
-func language(r *http.Request) string {
-	if strings.HasPrefix(strings.ToLower(r.Header.Get("Accept-Language")), "es") {
-		return "es"
+// language is the one that the request prefers, if it is one of ours.
+func language(r *http.Request, fallback lang.Lang) string {
+	if asked, err := lang.Parse(r.Header.Get("Accept-Language")); err == nil {
+		return string(asked)
 	}
-	return "en"
+	return string(fallback)
 }

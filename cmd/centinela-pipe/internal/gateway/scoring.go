@@ -59,7 +59,10 @@ type reading struct {
 }
 
 func (g *Gateway) open(guard *guardconfig.Guard, request remote.Request) *reading {
-	profile := guard.For(request.Tool, request.Vouched)
+	return g.openAs(guard, guard.For(request.Tool, request.Vouched), request)
+}
+
+func (g *Gateway) openAs(guard *guardconfig.Guard, profile *guardconfig.Profile, request remote.Request) *reading {
 	r := &reading{gateway: g, config: &guard.Config, profile: profile, request: request, began: time.Now(), scanner: profile.Scanners.Get()}
 	if profile.UseModel {
 		r.model = g.loadedModel()

@@ -43,6 +43,9 @@ type Scanners struct {
 	pool   sync.Pool
 }
 
+// Scorer returns the scorer itself.
+func (s *Scanners) Scorer() *score.Scorer { return s.scorer() }
+
 // Get returns a scanner at the start of a text.
 func (s *Scanners) Get() *score.Scanner {
 	if scanner, ok := s.pool.Get().(*score.Scanner); ok {
@@ -111,6 +114,9 @@ func bySpecificity(a, b string) int {
 	}
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }
+
+// Base returns the settings of the tools that have no override.
+func (g *Guard) Base() *Profile { return &g.base }
 
 // For returns the settings for a tool, whatever the case of its name. A name
 // that nobody vouches for may have been chosen by hostile output, so it can only

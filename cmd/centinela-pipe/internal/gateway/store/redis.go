@@ -44,13 +44,16 @@ type shared struct {
 	prefix string
 	pool   *redis.Pool
 
+	sessions *redisSessions
+
 	mu     sync.Mutex
 	digest string
 	latest *Revision
 }
 
 // OpenRedis returns the store at a redis://, rediss://, valkey:// or valkeys://
-// URL, without connecting. The URL's "prefix" parameter starts every key.
+// URL, without connecting. The URL's "prefix" parameter starts every key, and
+// "idle" is how long an unused session is kept.
 func OpenRedis(rawURL string) (Store, error) {
 	u, err := url.Parse(strings.TrimSpace(rawURL))
 	if err != nil || u.Host == "" || !slices.Contains([]string{"redis", "rediss", "valkey", "valkeys"}, u.Scheme) ||
@@ -59,21 +62,25 @@ func OpenRedis(rawURL string) (Store, error) {
 		return nil, errors.New("want a URL such as redis://127.0.0.1:6379/0, or rediss:// for TLS")
 	}
 	for name := range u.Query() {
-		if name != "prefix" {
-			return nil, fmt.Errorf("unknown parameter %q in the URL: the only one is prefix", name)
+		if name != "prefix" && name != "idle" {
+			return nil, fmt.Errorf("unknown parameter %q in the URL: there are only prefix and idle", name)
 		}
 	}
+	idle, err := time.ParseDuration(cmp.Or(u.Query().Get("idle"), defaultIdle.String()))
+	if err != nil || idle < time.Second {
+		return nil, fmt.Errorf("idle is %q in the URL: want a time of a second or more, such as 48h or 90m", u.Query().Get("idle"))
+	}
+	// The braces keep all keys in one slot, which scripts need behind a
+	// cluster's proxy. The number is the version of the keys' layout.
+	prefix := "{" + cmp.Or(u.Query().Get("prefix"), "centinela") + "}:1:"
+	dial := func(ctx context.Context) (redis.Conn, error) {
+		return redis.DialURLContext(ctx, u.String(), redis.DialConnectTimeout(redisTimeout),
+			redis.DialReadTimeout(redisTimeout), redis.DialWriteTimeout(redisTimeout))
+	}
 	return &shared{
-		name: u.Scheme + "://" + u.Host + u.Path,
-		// The braces keep all keys in one slot, which scripts need behind a
-		// cluster's proxy. The number is the version of the keys' layout.
-		prefix: "{" + cmp.Or(u.Query().Get("prefix"), "centinela") + "}:1:",
+		name: u.Scheme + "://" + u.Host + u.Path, prefix: prefix, sessions: newRedisSessions(prefix, idle, dial),
 		pool: &redis.Pool{
-			MaxIdle: 4, MaxActive: 16, Wait: true, IdleTimeout: 30 * time.Second,
-			DialContext: func(ctx context.Context) (redis.Conn, error) {
-				return redis.DialURLContext(ctx, u.String(), redis.DialConnectTimeout(redisTimeout),
-					redis.DialReadTimeout(redisTimeout), redis.DialWriteTimeout(redisTimeout))
-			},
+			MaxIdle: 4, MaxActive: 16, Wait: true, IdleTimeout: 30 * time.Second, DialContext: dial,
 			// After a restart of Redis every idle connection is dead.
 			TestOnBorrowContext: func(ctx context.Context, c redis.Conn, _ time.Time) error {
 				_, err := redis.DoContext(c, ctx, "PING")
@@ -84,7 +91,7 @@ func OpenRedis(rawURL string) (Store, error) {
 }
 
 func (s *shared) String() string { return s.name }
-func (s *shared) Close() error   { return s.pool.Close() }
+func (s *shared) Close() error   { return errors.Join(s.pool.Close(), s.sessions.pool.Close()) }
 
 // do runs the commands as one transaction and returns their replies.
 func (s *shared) do(ctx context.Context, commands ...[]any) (replies []any, err error) {

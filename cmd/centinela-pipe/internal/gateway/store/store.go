@@ -1,6 +1,6 @@
 // Package store keeps what outlives a gateway or is shared between its replicas:
-// guard_config with its history, the counters, and the digests of generated
-// tokens. It holds no scanned text.
+// guard_config with its history, the counters, the digests of generated tokens,
+// and the sessions of conversations, which alone quote scanned text.
 package store
 
 import (
