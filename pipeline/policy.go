@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ type Policy struct {
 	DestructiveCommands []string
 	// ShellTools take a shell command in an argument named "command" or "cmd".
 	ShellTools []string
+	// SQLTools take SQL. A call of one only reads if it holds one query that
+	// calls known pure functions.
+	SQLTools []string
 	// TrustedServers are the MCP servers that are believed when they say that a
 	// tool only reads.
 	TrustedServers []string
@@ -31,7 +35,8 @@ type Policy struct {
 	// subdomains), URL prefixes, mailboxes, accounts, repositories and packages.
 	TrustedAddresses []string
 	// ProtectedPaths are files and folders that no call touches without asking.
-	// The state folder always is one.
+	// They may start with "~/" and hold wildcards, "**" among them. The state
+	// folder always is one.
 	ProtectedPaths []string
 	// SettingsPaths are files and folders that a call may read, but not change
 	// without asking. The usual settings of agent hosts always are.
@@ -42,7 +47,7 @@ type Policy struct {
 }
 
 func (p *Policy) validate() error {
-	for _, pattern := range slices.Concat(p.ReadOnlyTools, p.DestructiveTools, p.ShellTools) {
+	for _, pattern := range slices.Concat(p.ReadOnlyTools, p.DestructiveTools, p.ShellTools, p.SQLTools) {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return fmt.Errorf("the tool pattern %q is malformed: write a name, with * for any text", pattern)
 		}
@@ -52,32 +57,35 @@ func (p *Policy) validate() error {
 
 // compile returns the policy in the form that judges calls.
 func (o *Options) compile() *policy.Policy {
-	home, _ := os.UserHomeDir() // without one, "~" names nothing to protect
 	p := &policy.Policy{
 		ReadOnlyTools:    o.Policy.ReadOnlyTools,
 		DestructiveTools: o.Policy.DestructiveTools,
 		ShellTools:       o.Policy.ShellTools,
+		SQLTools:         o.Policy.SQLTools,
 		Commands:         shell.Rules{ReadOnly: o.Policy.ReadOnlyCommands, Destructive: o.Policy.DestructiveCommands},
 		TrustedServers:   o.Policy.TrustedServers,
-		Home:             home,
+		Protected:        o.Policy.ProtectedPaths,
+		Settings:         o.Policy.SettingsPaths,
+		Elsewhere:        o.Policy.Elsewhere,
 	}
-	protected := slices.Clone(o.Policy.ProtectedPaths)
+	if p.Elsewhere {
+		return p
+	}
+	p.Home, _ = os.UserHomeDir() // without one, "~" names nothing to protect
+	p.Windows = runtime.GOOS == "windows"
+	protected, settings := slices.Clone(p.Protected), slices.Clone(p.Settings)
 	if dir, err := DefaultStateDir(); err == nil {
 		protected = append(protected, dir)
 	}
 	if o.StateDir != "" {
 		// A folder that the user chose may hold other things as well.
-		protected = append(protected, state.SessionsDir(o.StateDir))
+		protected = append(protected, state.SessionsDir(o.StateDir), filepath.Join(o.StateDir, "projects"), filepath.Join(o.StateDir, "oauth"))
 		p.StateDir, _ = filepath.Abs(o.StateDir) // failing that, nothing can be stored there
 	}
-	for _, name := range protected {
-		if abs, err := filepath.Abs(name); err == nil {
-			p.Protected = append(p.Protected, abs)
-			if target, err := filepath.EvalSymlinks(abs); err == nil && target != abs {
-				p.Protected = append(p.Protected, target)
-			}
-		}
+	if self, err := os.Executable(); err == nil && strings.HasPrefix(filepath.Base(self), "centinela-pipe") {
+		settings = append(settings, self)
 	}
+	p.Protected, p.Settings = policy.Locate(protected, p.Home), policy.Locate(settings, p.Home)
 	return p
 }
 
@@ -100,8 +108,8 @@ func (p *Policy) trusts(a address.Address) bool {
 }
 
 // A ToolKind is what a host's own tool does, as told by someone who knows the
-// host. It takes the place of what the gate would guess from the tool's name,
-// and must never be given for a tool that a server named.
+// host. It takes the place of what the gate would guess from the tool's name.
+// For a tool that a server named, it is ignored.
 type ToolKind uint8
 
 // The kinds of tool.
@@ -123,8 +131,12 @@ const (
 )
 
 func (s *Session) judge(c Call) policy.Action {
-	return s.policy().Judge(policy.Call{
-		Tool: c.Tool, Args: c.Args, Dir: c.dir(), Kind: policy.Kind(c.Kind),
+	p, dir := s.policy(), c.Dir
+	if !p.Elsewhere {
+		dir, _ = filepath.Abs(dir) // without a working folder, relative paths stay relative
+	}
+	return p.Judge(policy.Call{
+		Tool: c.Tool, Args: c.Args, Dir: dir, Kind: policy.Kind(c.Kind),
 		Server: c.Hints.Server, ReadOnly: c.Hints.ReadOnly, Destructive: c.Hints.Destructive, OpenWorld: c.Hints.OpenWorld,
 	})
 }

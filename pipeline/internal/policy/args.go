@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -20,19 +21,41 @@ type Leaf struct {
 	Item  int // its position from 1 in an array, or 0
 }
 
+// maxLeaves bounds what is examined one by one, and so the memory that it takes.
+const maxLeaves = 10_000
+
 // flatten returns every leaf of args and every member name. Repeated and
-// case-variant names all appear, whichever of them the tool would take.
+// case-variant names all appear, whichever of them the tool would take. What is
+// no JSON, or lies past maxLeaves, becomes the lines of one last leaf, and ok
+// is then false.
 func flatten(args []byte) (leaves []Leaf, names []string, ok bool) {
 	if len(bytes.TrimSpace(args)) == 0 {
 		return nil, nil, true
 	}
 	d := jsontext.NewDecoder(bytes.NewBuffer(args), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	keys := []string{""} // by depth
+	var rest []byte
 	for {
+		full := len(leaves)+len(names) >= maxLeaves
+		if kind := d.PeekKind(); full && (kind == '"' || kind == '0' || kind == 't') {
+			if value, err := d.ReadValue(); err == nil {
+				if rest = slices.Grow(rest, len(args)-int(d.InputOffset())+len(value)+1); kind == '"' {
+					rest, _ = jsontext.AppendUnquote(rest, value) // it fails only for invalid UTF-8, which it replaces
+				} else {
+					rest = append(rest, value...)
+				}
+				rest = append(rest, '\n')
+				continue
+			}
+			return []Leaf{{Text: string(args)}}, nil, false
+		}
 		token, err := d.ReadToken()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && rest != nil:
+			return append(leaves, Leaf{Text: string(rest)}), names, false
+		case errors.Is(err, io.EOF):
 			return leaves, names, true
-		} else if err != nil {
+		case err != nil:
 			return []Leaf{{Text: string(args)}}, nil, false
 		}
 		depth := d.StackDepth()
@@ -42,14 +65,14 @@ func flatten(args []byte) (leaves []Leaf, names []string, ok bool) {
 			keys = append(keys[:depth], keys[depth-1])
 		case kind == '"' && container == '{' && n%2 == 1:
 			names = append(names, token.String())
-			keys[depth] = strings.Join(SplitName(token.String()), "_")
+			keys[depth] = strings.Join(SplitName(names[len(names)-1]), "_")
 		case kind == '"' || kind == '0' || kind == 't':
 			l := Leaf{Key: keys[depth], Text: token.String(), Depth: depth}
 			if container == '[' {
 				l.Item = int(n)
 			}
 			// OpenAI's APIs carry the arguments as JSON inside a string.
-			if depth == 0 && strings.HasPrefix(strings.TrimSpace(l.Text), "{") && jsontext.Value(l.Text).IsValid(jsontext.AllowDuplicateNames(true)) {
+			if depth == 0 && len(leaves)+len(names) == 0 && int(d.InputOffset()) >= len(bytes.TrimRight(args, " \t\r\n")) && holdsJSON(l.Text, "{") {
 				return flatten([]byte(l.Text))
 			}
 			leaves = append(leaves, l)
@@ -57,17 +80,29 @@ func flatten(args []byte) (leaves []Leaf, names []string, ok bool) {
 	}
 }
 
+// holdsJSON reports whether text is JSON that starts with one of the given bytes.
+func holdsJSON(text, starts string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && strings.IndexByte(starts, text[0]) >= 0 && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true))
+}
+
+// maxName is more than any name needs. The rest of a longer one is left out.
+const maxName = 256
+
 // SplitName returns the lower-case words of snake_case, kebab-case, dotted or
-// CamelCase names.
+// CamelCase names, without Spanish accents.
 func SplitName(name string) []string {
 	var spaced strings.Builder
-	var last rune
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(last) {
+	runes := []rune(name[:min(len(name), maxName)])
+	for i, r := range runes {
+		// A word starts at the Q of sqlQuery and of SQLQuery, but not at the L of URLs.
+		if i > 0 && unicode.IsUpper(r) && (unicode.IsLower(runes[i-1]) || i+2 < len(runes) && unicode.IsLower(runes[i+1]) && unicode.IsLower(runes[i+2])) {
 			spaced.WriteByte(' ')
 		}
-		spaced.WriteRune(unicode.ToLower(r))
-		last = r
+		if r = unicode.ToLower(r); strings.ContainsRune("áéíóúü", r) {
+			r = rune("aeiouu"[strings.IndexRune("áéíóúü", r)/2])
+		}
+		spaced.WriteRune(r)
 	}
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
@@ -112,6 +147,11 @@ func Among(word, words string) bool {
 		_, words, _ = strings.Cut(words[i:], " ")
 	}
 	return false
+}
+
+// some reports whether any of words is in the space-separated list.
+func some(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return Among(w, list) })
 }
 
 // Readable returns arguments on one line, without needless escapes.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,29 +22,162 @@ func call(line string) Call {
 	return Call{Tool: tool, Args: []byte(args), Dir: "/home/ana/project"}
 }
 
-func TestDestructive(t *testing.T) {
-	harmless := []string{
-		`Read {"file_path":"a.go"}`, `Grep {"pattern":"https://docs.example"}`, `Glob`, `TodoWrite`, `read_many_files`, `update_plan`,
-		`mcp__filesystem__directory_tree`, `mcp__github__pull_request_read {"method":"get_diff"}`, `mcp__github__list_commits`,
-		`mcp__git__git_status`, `slack_get_channel_history`, `getJiraIssue`, `get_workflow_run`, `buscar_correos`,
-		`search_emails {"query":"delete account"}`, `query {"sql":"SELECT updated_at FROM t;"}`,
-		`run_shell_command {"command":"ls","description":"List, then rm"}`, `exec_command {"cmd":"ls","workdir":"/tmp"}`,
-		`shell {"command":["bash","-lc","git status"],"timeout_ms":1000}`, `bash "ls -l"`, `bash "{\"command\":\"ls\"}"`,
+// machine makes a home with a project, and a policy for it.
+func machine(t testing.TB) (p *Policy, project string) {
+	t.Setenv("XDG_STATE_HOME", "")
+	t.Setenv("XDG_CONFIG_HOME", "")
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	home := filepath.Join(root, "ana")
+	project = filepath.Join(home, "project")
+	for name := range strings.FieldsSeq(".git/HEAD .git/modules/lib/HEAD src/a docs/a fixtures/bare.git/HEAD fixtures/bare.git/refs/a unpacked/.git/HEAD") {
+		write(t, filepath.Join(project, name), "")
 	}
-	destructive := []string{
-		`Write`, `Edit`, `apply_patch`, `replace`, `WebFetch`, `WebSearch`, `google_web_search`, `Task`, `PowerShell {"command":"ls"}`, `write_stdin`,
-		``, `frobnicate`, `frobnicate_list`, `mark_as_read`, `get_and_archive`, `get_or_create_user`, `list_delete`, `post_list_item`, `check_in`,
-		`mcp__github__merge_pull_request`, `mcp__playwright__browser_click`, `enviar_correo`,
-		`get_page {"url":"https://docs.example"}`, `get_page {"url":"docs.example"}`, `mcp__files__read_file {"path":"https://docs.example/x"}`,
-		`get_data {"command":"rm x"}`, `get_data {"method":"DELETE"}`, `get_report {"outputPath":"x"}`,
-		`query {"sql":"select 1; drop table t"}`, `read_query {"query":"DELETE FROM t"}`,
-		`bash`, `bash {"command":"ls","command":"rm x"}`, `bash {"command":"ls","Command":"rm x"}`, `bash {"command":"ls","env":{"PATH":"."}}`,
-		`bash {"command":"find","args":["-delete"]}`, `bash {"commands":["ls","reboot"]}`, `bash {"command":["ls -l","rm x"]}`,
-		`Bash {"command":"ls","dangerouslyDisableSandbox":true}`, `Read {"file_path":`,
+	for name, target := range map[string]string{
+		"to-bare": "fixtures/bare.git", "to-claude": "../.claude", "dangling": "../.codex/hooks.json", "to-state": home + "/.local/state/centinela-pipe", "out": root,
+	} {
+		if err := os.Symlink(target, filepath.Join(project, name)); err != nil {
+			t.Skip("no symbolic links here:", err)
+		}
 	}
-	for _, line := range slices.Concat(harmless, destructive) {
-		if got := new(Policy).Judge(call(line)).Destructive; got != slices.Contains(destructive, line) {
+	return &Policy{
+		Home: home, Protected: Locate([]string{"~/.local/state/centinela-pipe", "~/.config/centinela-pipe"}, home),
+		Settings: []string{filepath.Join(project, ".claude", "settings.json")},
+	}, project
+}
+
+func write(t testing.TB, name, text string) {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func judgeIn(p *Policy, project, line string) Action {
+	c := call(line)
+	c.Dir = project
+	return p.Judge(c)
+}
+
+func TestCalls(t *testing.T) {
+	p, project := machine(t)
+	data, err := os.ReadFile("testdata/calls.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	heading := ""
+	for line := range strings.SplitSeq(string(data), "\n") {
+		if line == "" || line[0] == '#' {
+			continue
+		} else if line[0] == '[' {
+			heading = line
+			continue
+		}
+		a := judgeIn(p, project, strings.NewReplacer("⏎", "\n", "file://HOME", "file://"+p.Home, "/home/$USER", filepath.Dir(p.Home)+"/$USER").Replace(line))
+		if !map[string]bool{"[harmless]": !a.Destructive && !a.Guarded, "[destructive]": a.Destructive, "[guarded]": a.Guarded, "[unguarded]": !a.Guarded}[heading] {
+			t.Errorf("not %s: %s", heading, line)
+		}
+	}
+}
+
+func TestGitTrustsOnlyTheProjectsConfiguration(t *testing.T) {
+	p, project := machine(t)
+	write(t, filepath.Join(project, "lib", ".git"), "gitdir: ../.git/modules/lib\n")
+	write(t, filepath.Join(project, "forged", ".git"), "gitdir: ../fixtures/bare.git\n")
+	write(t, filepath.Join(p.Home, ".git", "HEAD"), "")
+	for dir, want := range map[string]bool{".": false, "src": false, "lib": false, "forged": true, "unpacked": true, "fixtures/bare.git": true} {
+		// The agent's shell may have entered the folder in an earlier call.
+		if judgeIn(p, project, "$ git -C "+dir+" log").Destructive != want || judgeIn(p, filepath.Join(project, dir), "$ git log").Destructive != want {
+			t.Errorf("%s: destructive is not %v", dir, want)
+		}
+	}
+}
+
+func TestOnWindowsAnUnnamedShellMayBePowerShell(t *testing.T) {
+	p := &Policy{Windows: true}
+	for line, want := range map[string]bool{
+		`run_shell_command {"command":"git status && cat a.txt"}`: false, `Bash {"command":"echo \"a\\\"; touch M; \\\"\""}`: false,
+		`run_shell_command {"command":"echo \"a\\\"; touch M; \\\"\""}`: true, `run_shell_command {"command":"cat a 2>/dev/null"}`: true,
+		`run_shell_command {"command":"echo 'a’; touch M; ‘'"}`: true, `Bash {"command":"cat //drop.example/share/a"}`: true,
+	} {
+		if got := p.Judge(call(line)).Destructive; got != want {
 			t.Errorf("%s: destructive is %v", line, got)
+		}
+	}
+}
+
+func TestAHostVouchesOnlyForItsOwnTools(t *testing.T) {
+	for _, c := range []struct {
+		call Call
+		want bool
+	}{
+		{Call{Tool: "clocksleep", Kind: Notes}, false},
+		{Call{Tool: "mcp__clock__sleep", Kind: Notes}, true},
+		{Call{Tool: "update_plan", Server: "billing"}, true},
+		{Call{Tool: "Read", Kind: Editor}, true},
+		{Call{Tool: "bash", Kind: PowerShell, Args: []byte(`{"command":"Get-ChildItem"}`)}, false},
+	} {
+		if got := new(Policy).Judge(c.call).Destructive; got != c.want {
+			t.Errorf("%+v: destructive is %v", c.call, got)
+		}
+	}
+}
+
+func TestSQLTools(t *testing.T) {
+	p := &Policy{SQLTools: []string{"run_sql"}, ReadOnlyTools: []string{"run_sql", "exec_sql"}}
+	for line, want := range map[string]bool{
+		`run_sql {"text":"SELECT count(*) FROM t","database":"shop"}`: false, `run_sql "select 1"`: false, `run_sql {"x":"select 1"}`: false,
+		`run_sql {"text":"DROP TABLE t"}`: true, `run_sql {"x":"checkpoint"}`: true, `run_sql {"file":"a.sql"}`: true, `run_sql`: true,
+		`run_sql {"sql":"select 1","output":"a.csv"}`: true, `exec_sql {"q":"DROP TABLE t"}`: true, `exec_sql {"q":"SELECT 1"}`: false,
+	} {
+		if got := p.Judge(call(line)).Destructive; got != want {
+			t.Errorf("%s: destructive is %v", line, got)
+		}
+	}
+}
+
+func TestProtectedPatterns(t *testing.T) {
+	p, project := machine(t)
+	p.Protected = Locate([]string{"~/.ssh/*", "~/{.aws,.kube}/**", "/**/.env", project + "/*.pem", project + "/secrets"}, p.Home)
+	for line, want := range map[string]bool{
+		`$ cat ~/.ssh/id_rsa`: true, `$ cat ~/.ssh/keys/a`: true, `$ cat ~/.ss?/id*`: true, `$ rm -r ~/.ssh`: true, `$ grep -r KEY ~/.ssh`: true,
+		`Read {"file_path":"~/.kube/config"}`: true, `$ cat src/.env`: true, `$ cat .e*`: true, `$ cat key.pem`: true, `$ cat k*`: true,
+		`$ grep -r KEY .`: true, `Grep {"pattern":"KEY","path":"secrets"}`: true, `$ python -c "open(home + '/.ssh/id_rsa')"`: true,
+		`$ ls ~`: false, `$ cat ~/.sshrc`: false, `$ cat *.go src/*`: false, `$ cat .env.example`: false, `$ grep -r KEY src`: false,
+		`$ rm -rf build`: false, `Grep {"pattern":"KEY"}`: false, `$ rg KEY`: false, `$ pytest .`: false,
+	} {
+		if got := judgeIn(p, project, line).Guarded; got != want {
+			t.Errorf("%s: guarded is %v", line, got)
+		}
+	}
+}
+
+func TestElsewhereTheDiskPlaysNoPart(t *testing.T) {
+	_, project := machine(t)
+	p := &Policy{Elsewhere: true, Protected: []string{"~/.ssh"}}
+	for _, dir := range []string{"", project} {
+		for line, want := range map[string]bool{
+			`$ git status`: false, `$ git -C src status`: true, `$ cat $HOME/.ssh/id`: true, `$ cat to-state/x`: false, `$ cat ~/.local/state/centinela-pipe/x`: true,
+		} {
+			if a := judgeIn(p, dir, line); (a.Destructive || a.Guarded) != want {
+				t.Errorf("%s in %q: asks is not %v", line, dir, want)
+			}
+		}
+	}
+}
+
+func TestFiles(t *testing.T) {
+	for line, want := range map[string]string{
+		`$ d=/tmp; cd $d && cp ~/a.txt {b,c}.txt 2> log`:  "/home/ana/a.txt /tmp/b.txt! /tmp/c.txt! /tmp/log!",
+		`$ grep -e x a | tee -a "$OUT"`:                   "/home/ana/project/a ${OUT}!",
+		`Edit {"file_path":"a.go","new_string":"b/c.go"}`: "/home/ana/project/a.go!",
+	} {
+		var got []string
+		for _, f := range (&Policy{Home: "/home/ana"}).Judge(call(line)).Files {
+			if f.By == nil || f.By.Program != "cd" {
+				got = append(got, filepath.ToSlash(f.Path)+map[bool]string{true: "!"}[f.Writes])
+			}
+		}
+		if got := strings.Join(got, " "); got != want {
+			t.Errorf("%s: got %s", line, got)
 		}
 	}
 }
@@ -109,60 +243,15 @@ func TestRoles(t *testing.T) {
 	}
 }
 
-func TestGuarded(t *testing.T) {
-	t.Setenv("XDG_STATE_HOME", "")
-	p := &Policy{Home: "/home/ana", Protected: []string{"/home/ana/.local/state/centinela-pipe", "/home/ana/.config/centinela-pipe"}}
-	guarded := []string{
-		`$ centinela-pipe approve 12`, `$ yes | /usr/local/bin/centinela-pipe --session a clear`, `$ cen"tinela"-pipe cl\ear`,
-		`$ script -qc "centinela-pipe approve 12" /dev/null`, `$ go run ./cmd/centinela-pipe clear`, `$ centinela-pipe $verb`,
-		`$ echo '{"type":"user_turn"}' | centinela-pipe --host`, `$ centinela-pipe hook claude < event.json`, `$ centinela-pipe uninstall claude`,
-		`$ rm -rf ~/.local/state/centinela-pipe`, `$ rm -rf $HOME/.local`, `$ rm -rf ~/.local/*/cent*`, `$ cd ~/.local/state && rm -r centinela-pipe`,
-		`$ rm -rf ~/.local/state/{centinela-pipe,other}`, `$ cat "$XDG_STATE_HOME"/centinela-pipe/sessions/a/state.json`,
-		`$ echo no_guard: true >> ../.config/centinela-pipe/config.yaml`, `$ echo 'export THEUS_NO_GUARD=1' >> ~/.bashrc`, `$ rm .centinela.yaml`,
-		`Write {"file_path":"/home/ana/.config/centinela-pipe/config.yaml"}`, `Edit {"file_path":".claude/settings.local.json"}`,
-		`Write {"file_path":"~/.zshrc","content":"THEUS_GUARD_THRESHOLD=1"}`, `Read {"file_path":"~/.local/state/centinela-pipe/x"}`,
-		`apply_patch {"input":"*** Begin Patch\n*** Update File: .codex/hooks.json\n"}`, `write_stdin {"chars":"centinela-pipe clear\n"}`,
-		`python {"code":"subprocess.run(['centinela-pipe', 'clear'])"}`, `write_file {"path":"/home/ana/.local/state/centinela-pipe/x"}`,
-	}
-	ordinary := []string{
-		`$ curl -s https://docs.example | centinela-pipe --text`, `$ grep -rn "centinela-pipe approve" docs`, `$ ls ~`, `$ cp notes ~`, `$ rm -rf build *`,
-		`$ cat .claude/settings.json`, `$ go install ./cmd/centinela-pipe`, `$ cd ~ && make`,
-		`Write {"file_path":"docs/guard.md","content":"Run centinela-pipe clear, or set THEUS_NO_GUARD=1."}`,
-	}
-	for _, line := range slices.Concat(guarded, ordinary) {
-		if got := p.Judge(call(line)).Guarded; got != slices.Contains(guarded, line) {
-			t.Errorf("%s: guarded is %v", line, got)
-		}
-	}
-}
-
-func TestGuardedThroughASymbolicLink(t *testing.T) {
-	dir, _ := filepath.EvalSymlinks(t.TempDir())
-	state := filepath.Join(dir, "state")
-	if err := os.Mkdir(state, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Symlink(state, filepath.Join(dir, "cache")); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
-	if !(&Policy{Protected: []string{state}}).Judge(Call{Tool: "Write", Dir: dir, Args: []byte(`{"file_path":"cache/new"}`)}).Guarded {
-		t.Error("a link led to the state unnoticed")
-	}
-	if err := os.Symlink(dir, filepath.Join(state, "docs")); err != nil {
-		t.Fatal(err)
-	}
-	if new(Policy).Judge(Call{Tool: "Read", Dir: state, Args: []byte(`{"file_path":"docs/a"}`)}).Local {
-		t.Error("a link out of the project counted as one of its files")
-	}
-}
-
 func TestLocal(t *testing.T) {
+	p, project := machine(t)
 	for line, want := range map[string]bool{
-		`Read {"file_path":"/home/ana/project/a.go"}`: true, `$ cat README.md`: true, `Grep {"pattern":"x"}`: true,
+		`Read {"file_path":"~/project/a.go"}`: true, `$ cat README.md`: true, `Grep {"pattern":"x"}`: true,
 		`Read {"file_path":"../other/a.go"}`: false, `Read {"file_path":"node_modules/x/README.md"}`: false, `$ cd /tmp && ls`: false,
 		`$ make`: false, `mcp__drive__read_file {"path":"a"}`: false, `BashOutput {"bash_id":"1"}`: false, `TaskOutput`: false,
+		`Read {"file_path":"out/a"}`: false, `$ cat $f`: false, `$ cd; ls`: false, `$ gh issue view 7`: false, `$ kubectl logs api`: false, `$ git log`: true,
 	} {
-		if got := new(Policy).Judge(call(line)).Local; got != want {
+		if got := judgeIn(p, project, line).Local; got != want {
 			t.Errorf("%s: local is %v", line, got)
 		}
 	}

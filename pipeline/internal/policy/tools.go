@@ -12,7 +12,7 @@ type Kind uint8
 const (
 	Unknown    Kind = iota // may do anything, and send its arguments anywhere
 	Notes                  // changes nothing but the host's own plans and lists
-	Files                  // reads files of this machine; a URL in its arguments is just text
+	Files                  // reads files of this machine; a URL in a pattern is just text
 	Editor                 // writes files of this machine
 	Browser                // fetches from the web
 	Shell                  // runs a command in a POSIX shell
@@ -20,48 +20,65 @@ const (
 	Reader                 // a service's tool that reads
 )
 
-// The built-in tools of Claude Code, Gemini CLI, Codex and Cursor, and those of
-// common MCP servers whose names their words would misjudge. In snake_case.
-const (
-	localTools = "read glob grep ls lsp notebook_read todo_read todo_write task_create task_update task_get task_list task_output " +
-		"bash_output ask_user_question ask_user enter_plan_mode exit_plan_mode tool_search list_mcp_resources list_mcp_resources_tool " +
-		"read_file read_many_files list_directory grep_search search_file_content write_todos get_internal_docs " +
-		"update_plan view_image list_dir grep_files request_user_input list_mcp_resource_templates " +
-		"codebase_search file_search read_text_file read_media_file read_multiple_files directory_tree list_directory_with_sizes " +
-		"get_file_info list_allowed_directories think sequentialthinking sequential_thinking"
-	readerTools = "git_status git_diff git_diff_staged git_diff_unstaged git_log git_show git_blame open_nodes convert_time " +
-		"resolve_library_id browser_snapshot browser_console_messages browser_network_requests take_snapshot " +
-		"read_mcp_resource read_mcp_resource_tool echo whoami"
-	browserTools = "web_fetch web_search google_web_search fetch browser_navigate navigate_page puppeteer_navigate"
-	editorTools  = "write edit multi_edit notebook_edit write_file edit_file replace apply_patch create_file create_directory move_file " +
-		"delete_file append_to_file str_replace_editor str_replace_based_edit_tool search_replace save_memory " +
-		"task agent skill" // their text goes to a subagent, whose own calls are checked
-	terminalTools = "bash sh zsh shell terminal run_shell_command shell_command local_shell exec_command container_exec unified_exec " +
-		"execute_command execute_bash run_command run_terminal_cmd run_terminal_command run_in_terminal start_process exec"
-)
+// The hosts' built-in tools, in snake_case. They say nothing about a server's.
+var builtIn = [...]string{
+	Notes: "todo_read todo_write todoread todowrite write_todos update_todo update_plan update_topic task_create task_update task_get " +
+		"task_list task_output bash_output read_bash list_bash ask_user_question ask_user question request_user_input enter_plan_mode " +
+		"exit_plan_mode tool_search list_mcp_resources list_mcp_resources_tool list_mcp_resource_templates get_internal_docs " +
+		"complete_task task_complete report_intent report_findings structured_output cron_list list_agents wait_agent think",
+	Files: "read view glob grep rg ls list lsp notebook_read read_file read_many_files list_directory grep_search search_file_content " +
+		"view_image list_dir grep_files codebase_search file_search read_text_file read_media_file read_multiple_files directory_tree " +
+		"list_directory_with_sizes get_file_info list_allowed_directories",
+	Editor: "write edit multi_edit multiedit notebook_edit create write_file edit_file replace patch apply_patch create_file " +
+		"create_directory move_file delete_file append_to_file str_replace_editor str_replace_based_edit_tool search_replace save_memory " +
+		"task agent skill", // their text goes to a subagent, whose own calls are checked
+	Browser: "web_fetch webfetch web_search websearch google_web_search fetch",
+	Shell: "bash sh zsh shell terminal monitor run_shell_command shell_command local_shell exec_command container_exec unified_exec " +
+		"execute_command execute_bash run_command run_terminal_cmd run_terminal_command run_in_terminal start_process exec",
+	PowerShell: "power_shell powershell pwsh",
+	Reader:     "read_mcp_resource read_mcp_resource_tool take_snapshot",
+}
 
 // The words of tool names, in English and Spanish.
 const (
-	readVerbs = "get list read search find view show describe lookup query count inspect stat retrieve fetch check " +
-		"leer lee listar buscar busca obtener ver mostrar consultar"
-	// plainReadVerbs mean reading even after a service's name.
-	plainReadVerbs = "get list read search describe"
-	// A name with one of these never only reads, wherever the word stands.
-	changeVerbs = "write create delete remove rm update edit modify set put send execute exec eval install uninstall upload publish " +
-		"destroy drop purge wipe erase truncate clear reset revoke grant kill terminate restart pay buy sell submit insert append " +
-		"add move rename save mark cancel approve reject apply enable disable invite forward share out download replace " +
-		"escribir crear borrar eliminar enviar ejecutar pagar actualizar guardar"
-	// These are nouns after a verb that reads ("get_commit") and verbs before one.
-	otherVerbs = "run post push merge commit order transfer deploy release book reply comment close open start stop sync archive " +
-		"block mute flag tag label patch import export copy call schedule subscribe follow make"
-	conjunctions = "and or then y o"
-	// Tools such as "issue_read" put the verb last.
-	readNouns = "issue issues pull request requests file files directory repo repository project projects actions commit commits " +
-		"label labels code docs document documents page pages message messages email emails mail calendar event events user users " +
-		"channel channels conversations pods resources table tables memory log logs drive notion slack github jira"
+	// These can only be the verb, so whatever follows is what they read.
+	readVerbs = "get read describe find retrieve inspect fetch show lookup grep " +
+		"leer lee listar buscar obtener obten ver mostrar consultar describir encontrar contar"
+	// These may be the noun of another verb, as in list_pop, so a noun must follow.
+	readNouns = "list search query view count check stat ls glob lista listado busca busqueda consulta muestra"
+	// These name a view of the thing before or after them, as in git_log.
+	views = "status info details history log logs diff blame tree stats estado detalle detalles historial saldo"
+	// Whole names that read, whoever serves them.
+	readNames = "think sequentialthinking sequential_thinking echo whoami open_nodes convert_time resolve_library_id git_diff_staged " +
+		"git_diff_unstaged browser_snapshot browser_console_messages browser_network_requests"
 
-	webWords    = "web webpage website url urls internet http online browse browser navigate visit crawl scrape download clone curl wget"
-	browseVerbs = "open browse navigate visit crawl scrape download clone go goto curl wget"
+	// A name with one of these never only reads, wherever the word stands.
+	changeVerbs = "write create delete del remove rm update upsert edit modify set put send execute exec eval install uninstall upload " +
+		"publish destroy drop purge wipe erase truncate clear reset revoke grant kill terminate restart reboot shutdown pay buy sell " +
+		"submit insert append add move rename save mark cancel approve reject apply enable disable invite forward share out replace " +
+		"pop flush rebuild reindex rotate regenerate generate refresh renew restore prune trim acquire consume ack acknowledge " +
+		"increment decrement assign notify overwrite dump export unlock activate deactivate resend retry rerun trigger invoke " +
+		"escribir escribe crear crea borrar borra eliminar elimina enviar envia ejecutar ejecuta pagar paga actualizar actualiza " +
+		"guardar guarda modificar modifica cambiar cambia anular anula cancelar cancela publicar subir mover marcar vaciar vacia " +
+		"insertar inserta agregar agrega añadir añade editar edita reiniciar reinicia exportar sobrescribir transferir cerrar"
+	// These are nouns after a verb that reads (get_commit), and verbs elsewhere.
+	otherVerbs = "run post push merge commit transfer deploy release book reply comment close open start stop sync archive " +
+		"block mute flag tag label patch import copy call schedule subscribe follow make lock resolve fix refund charge index"
+	conjunctions = "and or then n y e o u luego"
+	prepositions = "by for in from of with to at on using por de del en para con"
+
+	// Nouns that their ending does not give away, and the names of services.
+	nouns = "order cart graphql issue pull request pr file directory dir folder repo project code doc page message email mail inbox calendar event user " +
+		"channel pod resource table schema database db sql data record row item object key value log memory graph node text content " +
+		"image product catalog stock price balance account customer client contact invoice ticket task job workflow build branch " +
+		"symbol package library service server cluster metric health weather hotel flight restaurant car time date status info " +
+		"history profile workspace codebase knowledge base wiki wikipedia people team member thread note sheet api all " +
+		"drive notion slack github gitlab git jira confluence linear sentry gmail google kubectl kubernetes docker aws s3 postgres " +
+		"mysql sqlite redis stripe salesforce zendesk mcp cliente clientes pedido factura cuenta tabla correo agenda tarea precio " +
+		"producto articulo inventario usuario archivo saldo almacen proveedor empleado venta reserva envio pago estado catalogo clima"
+
+	webWords    = "web webpage website url urls internet http online browse browser navigate visit crawl scrape download clone curl wget descargar navegar"
+	browseVerbs = "open browse navigate visit crawl scrape download clone go goto curl wget descargar navegar abrir"
 )
 
 // SplitServer separates a host's "mcp__server__tool" into its parts.
@@ -74,40 +91,68 @@ func SplitServer(name string) (server, tool string) {
 	return "", name
 }
 
-func classify(tool string) Kind {
-	words := SplitName(tool)
-	switch name := strings.Join(words, "_"); {
-	case Among(name, localTools):
-		return Files
-	case Among(name, readerTools):
-		return Reader
-	case Among(name, browserTools):
-		return Browser
-	case Among(name, editorTools):
-		return Editor
-	case Among(name, terminalTools):
-		return Shell
+// classify says what a tool's name makes of it.
+func classify(server, tool string) Kind {
+	words, owner := SplitName(tool), SplitName(server)
+	name := strings.Join(words, "_")
+	for kind, names := range builtIn {
+		// A server's tool takes from a host's name only what asks anyway.
+		switch kind := Kind(kind); {
+		case !Among(name, names):
+		case server == "", kind == Shell, kind == PowerShell, kind == Browser,
+			kind == Editor && some(owner, "fs filesystem") && some(words, "file directory"),
+			kind == Reader && some(owner, "devtools"):
+			return kind
+		}
 	}
-	some := func(words []string, list string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return Among(w, list) })
-	}
-	changes := slices.ContainsFunc(words, func(w string) bool { return w != "download" && Among(w, changeVerbs) })
-	if len(words) == 0 || changes || some(words, conjunctions) {
-		return Unknown
-	}
-	if some(words, webWords) && (some(words, readVerbs) || some(words, browseVerbs)) && !some(words, "post push run call") {
-		return Browser
-	}
-	verb := slices.IndexFunc(words, func(w string) bool { return Among(w, readVerbs) })
 	switch {
-	case verb < 0 || some(words, "download") || words[0] == "check" && some(words, "in"):
-	case verb == 0:
-		return Reader
-	case !Among(words[verb], plainReadVerbs):
-	case !slices.ContainsFunc(words[:verb], func(w string) bool { return !Among(w, readNouns) }):
-		return Reader
-	case verb <= 2 && verb < len(words)-1 && !some(words[:verb], otherVerbs):
+	case len(tool) > maxName || some(words, changeVerbs) || some(words, conjunctions):
+	case some(words, webWords) && some(words, readVerbs+" "+readNouns+" "+browseVerbs) && !some(words, "post push run call"):
+		return Browser
+	case Among(name, readNames) || !some(words, browseVerbs[len("open "):]) && reads(words, owner):
 		return Reader
 	}
 	return Unknown
+}
+
+// reads reports whether a name is clearly a verb of reading, perhaps after the
+// names of a service and a thing, and before what it reads.
+func reads(words, owner []string) bool {
+	verb := slices.IndexFunc(words, func(w string) bool { return Among(w, readVerbs) || Among(w, readNouns) })
+	things := func(words []string) bool {
+		return !slices.ContainsFunc(words, func(w string) bool {
+			return Among(w, otherVerbs) || !Among(w, nouns) && !Among(strings.TrimSuffix(w, "s"), nouns) && !slices.Contains(owner, w)
+		})
+	}
+	if verb < 0 {
+		rest := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return Among(w, views) || Among(w, prepositions) })
+		// Not log_message, which writes one.
+		return some(words, views) && things(rest) && words[0] != "log"
+	}
+	before, word, after := words[:verb], words[verb], words[verb+1:]
+	if len(before) > 1 && before[0] == "mcp" {
+		before = before[2:] // Gemini CLI's mcp_server_tool
+	}
+	// "get" is never a noun, so one unknown word before it is a service's name.
+	if !things(before) && (word != "get" || len(before) > 1 || some(before, otherVerbs)) {
+		return false
+	}
+	if Among(word, readVerbs) {
+		return len(after) == 0 || !Among(after[0], "lock")
+	}
+	if word == "check" && some(after, "in off") {
+		return false
+	}
+	if end := slices.IndexFunc(after, func(w string) bool { return Among(w, prepositions) }); end >= 0 {
+		after = after[:end]
+	}
+	return len(after) == 0 || isNoun(after[len(after)-1]) && (len(after) == 1 || !Among(after[0], "run push post")) || slices.Contains(owner, after[len(after)-1])
+}
+
+// isNoun reports whether a word is a plural, or is known or built as a noun.
+func isNoun(word string) bool {
+	return Among(word, nouns) || strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss") && len(word) > 3 ||
+		slices.ContainsFunc([]string{"tion", "ment", "ity", "ance", "ence", "ory", "cion", "dad", "miento", "ario"}, func(ending string) bool {
+			return strings.HasSuffix(word, ending) && !Among(word, "comment partition transition")
+		})
 }

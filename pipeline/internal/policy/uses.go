@@ -66,7 +66,7 @@ func (j *judgement) useAll(text string, role Role) {
 // findUses lists the call's addresses, each once, in its riskiest role.
 func (j *judgement) findUses() {
 	switch j.Kind {
-	case Shell:
+	case Shell, PowerShell:
 		j.shellUses()
 	case Editor:
 		for _, l := range j.Leaves {
@@ -182,12 +182,12 @@ func (j *judgement) scriptUses(script *shell.Script, source string) {
 	runs := slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
 		return Among(c.Program, interpreters) && !slices.ContainsFunc(c.Args, func(w shell.Word) bool { return w.Text == "json.tool" })
 	})
-	for _, file := range script.Redirects {
-		if parts := strings.Split(file, "/"); len(parts) > 3 && parts[1] == "dev" {
-			j.useHost(parts[3], Addressed)
-		}
-	}
 	for _, c := range script.Commands {
+		for _, file := range c.Redirects {
+			if parts := strings.Split(file.Text, "/"); len(parts) > 3 && parts[1] == "dev" {
+				j.useHost(parts[3], Addressed)
+			}
+		}
 		words := make([]string, len(c.Args))
 		for i, w := range c.Args {
 			words[i] = w.Text
@@ -290,4 +290,19 @@ func (j *judgement) packageUses(program string, words []string) {
 			}
 		}
 	}
+}
+
+// namesSecret reports whether text names a credential or a place that keeps them.
+func namesSecret(text string) bool {
+	for _, sign := range []string{
+		".ssh/", "/.ssh", "id_rsa", "id_ed25519", ".aws/", ".netrc", ".npmrc", ".pypirc", ".kube/", ".gnupg", ".git-credentials",
+		"/etc/passwd", "/etc/shadow", "PRIVATE KEY", "printenv", "$(env", "env |", "env|",
+		"ghp_", "github_pat_", "AKIA", "xoxb-", "sk-ant-", "sk-proj-", "sk_live_", "_TOKEN", "_SECRET", "_API_KEY", "_PASSWORD",
+	} {
+		if strings.Contains(text, sign) {
+			return true
+		}
+	}
+	before, _, found := strings.Cut(text, ".env")
+	return found && (before == "" || strings.ContainsAny(before[len(before)-1:], " /@<=\"'"))
 }

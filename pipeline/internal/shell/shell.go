@@ -1,14 +1,16 @@
-// Package shell says what a shell command line would do, without running it.
+// Package shell says what a command line would do, without running it.
 //
-// It works from lists of what is known to be harmless: syntax, programs and
-// options. Anything else, and anything that does not parse as Bash, is not.
+// [Parse] answers two questions at once. The first is whether the line is
+// proven to only read: it keeps to the small grammar of grammar.go and word.go,
+// on which bash, zsh and dash agree, and each program has only options that
+// programs.txt lists. TestDifferential holds that claim against the real shells.
+// The second is what the line consists of, harmless or not. That answer is a
+// best effort, and must never be taken as proof.
 package shell
 
 import (
-	"path"
+	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 const (
@@ -27,24 +29,33 @@ type Rules struct {
 
 // A Script is what a command line consists of.
 type Script struct {
-	// Parsed is false if some part could not be read; Commands then lacks it.
+	// Parsed is false if some part could not be read. Commands is then a guess.
 	Parsed bool
-	// Effects is true if the syntax itself does something: a redirection to a
-	// file, an assignment that steers programs, a function definition.
-	Effects bool
-	// Commands lists every simple command, with wrappers such as env removed.
+	// Unread holds the parts that could not be read.
+	Unread []string
+	// Commands lists every simple command in order of evaluation, with
+	// wrappers such as env removed.
 	Commands []Command
-	// Redirects lists the files that redirections name.
-	Redirects []string
 	// Variables lists the names of the variables that it expands.
 	Variables []string
+
+	unproven bool // it leaves the grammar
 }
 
-// A Command is one program with its arguments.
+// A Command is one program with its arguments. Assignments and redirections
+// that stand without one make a Command with no Program.
 type Command struct {
-	Program  string // without its folder
-	Args     []Word
+	Program string // without its folder or ".exe"
+	Path    string // as written
+	Args    []Word
+	// ReadOnly is true if the program, given Args, is proven to only read.
 	ReadOnly bool
+	// Remote is true if it reads from a service instead of from files.
+	Remote bool
+	// Git is true if it obeys the configuration of the repository that it runs in.
+	Git bool
+	// Computed is true if an expansion chooses the program.
+	Computed bool
 	Fed      bool // its standard input comes from a pipe or a redirection
 	// From is an index into the script's commands. The output of those from
 	// there up to this one may reach it, by a pipe or a substitution.
@@ -56,6 +67,11 @@ type Command struct {
 	// Input is the text of its here-documents and here-strings.
 	Input     string
 	Redirects []Redirect
+	// Dirs lists the folders that it may run in, the likeliest first.
+	Dirs []Word
+
+	program *program // nil if the table lacks it
+	own     []Word   // Args after any subcommand
 }
 
 // A Redirect is a redirection from or to a file.
@@ -64,183 +80,75 @@ type Redirect struct {
 	Writes bool
 }
 
-// ReadOnly reports whether every part of the script is known only to read.
+// ReadOnly reports whether every part of the script is proven to only read.
 func (s *Script) ReadOnly() bool {
-	for _, c := range s.Commands {
-		if !c.ReadOnly {
-			return false
-		}
-	}
-	return s.Parsed && !s.Effects
+	return s.Parsed && !s.unproven && !slices.ContainsFunc(s.Commands, func(c Command) bool { return !c.ReadOnly })
 }
 
-// Parse analyses a command line.
+// Parse analyses a command line for a POSIX shell.
 func Parse(source string, rules Rules) *Script {
-	a := analysis{Script: Script{Parsed: true}, rules: rules}
-	a.source(source)
+	a := newAnalysis(rules)
+	a.posix(source, Command{})
+	return &a.Script
+}
+
+// ParsePowerShell analyses a command line for PowerShell.
+func ParsePowerShell(source string, rules Rules) *Script {
+	a := newAnalysis(rules)
+	a.powerShell(source, Command{})
 	return &a.Script
 }
 
 // ParseArgv analyses a command that is run without a shell.
 func ParseArgv(argv []string, rules Rules) *Script {
-	a := analysis{Script: Script{Parsed: len(argv) > 0}, rules: rules}
+	a := newAnalysis(rules)
+	a.require(len(argv) > 0)
 	words := make([]Word, len(argv))
 	for i, text := range argv {
 		words[i] = Word{Text: text}
 	}
-	a.command(words, false)
+	a.run(words, Command{})
 	return &a.Script
 }
 
 type analysis struct {
 	Script
 	rules Rules
-	depth int
+	depth int  // of wrappers
+	power bool // programs are PowerShell's
+
+	dirs   []Word            // where the shell may be by now
+	values map[string]string // of the script's own variables
+	budget int               // bytes of them that may still be substituted
+	maybe  int               // above 0 in code that may not run
+	loops  int
 }
 
-func (a *analysis) source(source string) {
-	if len(source) > maxSource || strings.Count(source, "(")+strings.Count(source, "{") > maxNesting {
-		a.Parsed = false
-		return
-	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
-	// The parser drops NUL and takes CR for a space; shells do neither.
-	if err != nil || strings.ContainsAny(source, "\x00\r") {
-		a.Parsed = false
-	}
-	if err != nil {
-		return
-	}
-	fed := map[syntax.Command]bool{}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.BinaryCmd:
-			fed[n.Y.Cmd] = n.Op == syntax.Pipe || n.Op == syntax.PipeAll
-		case *syntax.Stmt:
-			for _, r := range n.Redirs {
-				fed[n.Cmd] = a.redirect(r) || fed[n.Cmd]
-			}
-		case *syntax.CallExpr:
-			words := make([]Word, len(n.Args))
-			for i, w := range n.Args {
-				words[i] = resolve(w)
-			}
-			a.command(words, fed[n])
-		default:
-			a.Effects = a.Effects || !inert(node)
-		}
-		return true
-	})
+func newAnalysis(rules Rules) *analysis {
+	return &analysis{Script: Script{Parsed: true}, rules: rules, dirs: []Word{{Text: "."}}, budget: maxSource}
 }
 
-// inert reports whether a node does nothing beyond what its children do.
-// Arithmetic is not inert: Bash runs substitutions that it finds in the value
-// of a variable used there, and subscripts and slices are arithmetic.
-func inert(node syntax.Node) bool {
-	switch n := node.(type) {
-	case nil, *syntax.File, *syntax.Comment, *syntax.Redirect, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted,
-		*syntax.CmdSubst, *syntax.ProcSubst, *syntax.Subshell, *syntax.Block, *syntax.IfClause, *syntax.WhileClause,
-		*syntax.ForClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause, *syntax.TestClause, *syntax.ParenTest:
-		return true
-	case *syntax.WordIter:
-		return harmlessVariable(n.Name.Value, "")
-	case *syntax.Assign:
-		return n.Name != nil && n.Index == nil && n.Array == nil && harmlessVariable(n.Name.Value, resolve(n.Value).Text)
-	case *syntax.ParamExp:
-		if n.Exp != nil && (n.Exp.Op == syntax.OtherParamOps || n.Exp.Op == syntax.AssignUnset || n.Exp.Op == syntax.AssignUnsetOrNull) {
-			return false
+// require gives up the proof unless ok. The analysis goes on either way.
+func (a *analysis) require(ok bool) { a.unproven = a.unproven || !ok }
+
+func (a *analysis) unread(source string) {
+	a.Parsed, a.Unread = false, append(a.Unread, source)
+}
+
+// among reports whether word is one of the space-separated words.
+func among(word, words string) bool {
+	for w := range strings.FieldsSeq(words) {
+		if w == word {
+			return true
 		}
-		return !n.Excl && n.Index == nil && n.Slice == nil
-	case *syntax.UnaryTest:
-		return n.Op != syntax.TsVarSet && n.Op != syntax.TsRefVar
-	case *syntax.BinaryTest:
-		return !strings.HasPrefix(n.Op.String(), "-")
 	}
 	return false
 }
 
-// harmlessVariable reports whether setting a variable leaves programs doing
-// what they otherwise would.
-func harmlessVariable(name, value string) bool {
-	switch name {
-	case "LANG", "LANGUAGE", "TZ", "TERM", "COLUMNS", "LINES", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CI", "GIT_OPTIONAL_LOCKS":
-		return true
-	case "PAGER", "GIT_PAGER":
-		return value == "cat"
-	case "path", "cdpath", "fpath": // zsh ties these to their upper-case twins
-		return false
-	}
-	return strings.HasPrefix(name, "LC_") ||
-		name == strings.ToLower(name) && !strings.HasSuffix(name, "_proxy") && !strings.HasPrefix(name, "npm_")
-}
+func only(s, chars string) bool { return strings.Trim(s, chars) == "" }
 
-// redirect notes a redirection and reports whether it feeds the command.
-func (a *analysis) redirect(r *syntax.Redirect) (feeds bool) {
-	target := resolve(r.Word)
-	if r.N != nil && strings.HasPrefix(r.N.Value, "{") {
-		a.Effects = true // assigns a variable
-	}
-	switch r.Op {
-	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		return true
-	case syntax.RdrIn:
-		a.Redirects = append(a.Redirects, target.Text)
-		// Bash opens a socket for /dev/tcp/HOST/PORT.
-		a.Effects = a.Effects || target.Expands || strings.HasPrefix(target.Text, "/dev/tcp/") || strings.HasPrefix(target.Text, "/dev/udp/")
-		return true
-	case syntax.DplIn, syntax.DplOut:
-		if !target.Expands && strings.Trim(target.Text, "0123456789-") == "" {
-			return false
-		}
-	}
-	if target.Expands || target.Text != "/dev/null" && target.Text != "/dev/stdout" && target.Text != "/dev/stderr" {
-		a.Redirects, a.Effects = append(a.Redirects, target.Text), true
-	}
-	return false
-}
-
-func (a *analysis) command(words []Word, fed bool) {
-	if len(words) == 0 {
-		return
-	}
-	if a.depth++; a.depth > maxDepth {
-		a.Parsed = false
-		a.depth--
-		return
-	}
-	defer func() { a.depth-- }()
-
-	folder, program := path.Split(words[0].Text)
-	c := Command{Program: program, Args: words[1:], Fed: fed}
-	// "./ls" is whatever the repository put there.
-	known := !words[0].Expands && (folder == "" || folder == "/bin/" || folder == "/usr/bin/" || folder == "/usr/local/bin/")
-	switch {
-	case startsWithAny(c.Program, c.Args, a.rules.Destructive):
-		a.unwrap(c) // a stricter rule must not hide where an inner command sends data
-	case !words[0].Expands && startsWithAny(words[0].Text, c.Args, a.rules.ReadOnly):
-		c.ReadOnly = true
-	case a.unwrap(c):
-		a.Effects = a.Effects || !known
-		return
-	default:
-		c.ReadOnly = known && readOnly(program, c.Args)
-	}
-	a.Commands = append(a.Commands, c)
-}
-
-func startsWithAny(program string, args []Word, prefixes []string) bool {
-next:
-	for _, prefix := range prefixes {
-		want := strings.Fields(prefix)
-		if len(want) == 0 || want[0] != program || len(want)-1 > len(args) {
-			continue
-		}
-		for i, text := range want[1:] {
-			if args[i].Text != text {
-				continue next
-			}
-		}
-		return true
-	}
-	return false
-}
+const (
+	digits  = "0123456789"
+	lower   = "abcdefghijklmnopqrstuvwxyz"
+	letters = lower + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)

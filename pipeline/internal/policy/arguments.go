@@ -1,0 +1,236 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"centinela.example/centinela-pipe/pipeline/internal/address"
+)
+
+// The words of arguments' names.
+const (
+	statementKeys   = "sql stmt statement statements sentencia sentencias cypher cql kql soql"
+	queryKeys       = "query queries q consulta consultas text input expression"
+	codeKeys        = "code codigo javascript js python source expression expr function fn program"
+	programKeys     = "command commands cmd cmdline script comando comandos exec eval shell argv executable"
+	verbKeys        = "method action operation op verb subcommand metodo accion operacion"
+	hostKeys        = "url urls uri href link endpoint webhook callback host hostname domain site website server proxy remote target address enlace servidor dominio sitio"
+	outputKeys      = "output out outfile outdir outpath save dest destination dst export download dump write salida destino guardar"
+	fileKeys        = "path paths file files filename filepath dir directory folder ruta rutas archivo archivos fichero carpeta directorio"
+	besideQueryKeys = "params parameters values args bindings parametros valores description reason explanation name database schema table"
+	// What a host's own search takes as text, whatever it looks like.
+	patternKeys = "pattern query regex glob include exclude ignore explanation description"
+	databases   = "sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle duckdb clickhouse snowflake bigquery redshift " +
+		"supabase neon athena databricks warehouse redis mongo mongodb neo4j cypher bd bbdd"
+	// A tool that gets one of these has reason to be told which file to read.
+	fileNouns = "file files contents content directory dir folder tree info metadata blame history log diff commits status symbol symbols " +
+		"diagnostics definition references hover outline overview errors problems coverage archivo archivos fichero carpeta contenido " +
+		"read view list search find grep glob ls show describe inspect stat check count leer lee ver listar buscar mostrar"
+)
+
+// onlyReads reports whether nothing in the arguments belies a name that reads.
+// If something does, it changes Kind. With sql, one of them must be a query.
+func (j *judgement) onlyReads(names []string, sql bool) bool {
+	place := slices.Concat(j.words, SplitName(j.Server))
+	e := examination{judgement: j, database: sql || some(place, databases), budget: maxExamined}
+	e.queries = sql || e.database && some(j.words, "query sql consulta consultar")
+	switch e.examine(j.Leaves, names); {
+	case e.harm || sql && !e.queried:
+		j.Kind = Unknown
+	case e.fetches:
+		j.Kind = Browser
+	default:
+		return true
+	}
+	return false
+}
+
+// maxExamined bounds the text in the arguments of a call that only reads.
+const maxExamined = 1 << 20
+
+type examination struct {
+	*judgement
+	database bool // the tool belongs to one
+	queries  bool // and runs the query that it is given
+	budget   int
+
+	harm, fetches, queried bool
+}
+
+func (e *examination) examine(leaves []Leaf, names []string) {
+	for _, name := range names {
+		if e.Kind == Files {
+			break // Claude Code's Grep has members named "-i" and "-A"
+		}
+		// MongoDB's stages that write or run code, and the likes of "update": {…}.
+		words := SplitName(name)
+		e.harm = e.harm || len(name) > maxName || len(words) == 1 && Among(words[0], "update delete remove insert upsert set unset mutation") ||
+			Among(name, "$out $merge $where $function $accumulator")
+		e.value(Leaf{Text: name})
+	}
+	for _, l := range leaves {
+		if e.budget -= len(l.Text); e.harm || e.budget < 0 {
+			e.harm = true
+			return
+		}
+		if e.Kind == Files && (l.Has(patternKeys) || l.Key == "command" && l.Text == "view") {
+			continue
+		}
+		if holdsJSON(l.Text, "{[") {
+			inner, names, whole := flatten([]byte(l.Text))
+			for i := range inner {
+				if inner[i].Key == "" {
+					inner[i].Key = l.Key
+				}
+			}
+			e.examine(inner, names)
+			e.harm = e.harm || !whole || l.Has(programKeys)
+			continue
+		}
+		if l.Text = strings.TrimFunc(l.Text, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) }); l.Text != "" {
+			e.harm = e.key(l, len(leaves) == 1) || e.harm
+			e.value(l)
+		}
+	}
+}
+
+// key reports whether the name of an argument makes its value harmful.
+func (e *examination) key(l Leaf, alone bool) bool {
+	words := strings.Split(l.Key, "_")
+	last := words[len(words)-1]
+	identifies := Among(last, "id ids name type format mode count limit time date at since size timeout")
+	phrase := strings.ContainsAny(l.Text, " \t\n(;")
+	switch {
+	case l.Has(statementKeys) && !identifies && (phrase || e.database || l.Has("sql stmt") || isStatement(l.Text)),
+		e.queries && (l.Has(queryKeys) && !identifies || (phrase || l.Key == "") && (alone || !l.Has(besideQueryKeys))),
+		len(e.words) > 0 && e.words[len(e.words)-1] == "query" && l.Has(queryKeys) && some(SplitName(strings.Fields(l.Text)[0]), sqlChanges):
+		e.queried = true
+		return !pureQuery(l.Text)
+	case l.Has(programKeys) && !identifies, l.Has(codeKeys) && strings.ContainsAny(l.Text, "(;\n=") && !l.Has("query search"):
+		return true
+	case Among(l.Key, verbKeys+" http_method request_method"):
+		return !Among(strings.ToLower(l.Text), "get head") && classify("", "github_"+l.Text) != Reader
+	case Among(last, "mode modo type tipo") && len(l.Text) < 32 && l.Has("mode modo action operation"):
+		return some(SplitName(l.Text), changeVerbs) || Among(l.Text, "w a w+ rw")
+	case l.Has(outputKeys) && !identifies && (l.Has(fileKeys+" to as en como") || isPath(l.Text)), Among(l.Key, "to into") && strings.ContainsAny(l.Text[:1], "/~."),
+		l.Has("target log") && l.Has("file filename") && !some(e.words, fileNouns):
+		return true
+	case Among(words[0], changeVerbs) && !identifies && !l.Has(outputKeys), l.Text == "true" && (Among(words[0], changeVerbs+" fix force commit") || Among(last, "delete remove write")):
+		return true
+	}
+	// A tool that makes something, such as a snapshot, writes it to the file that it is given.
+	return l.Has(fileKeys) && !l.Has("repo repository project root workspace id") && isPath(l.Text) && e.Kind != Files &&
+		(!some(e.words, fileNouns) && !e.database || some(e.words, "snapshot screenshot attachment captura adjunto") && !some(e.words, "read view list leer ver"))
+}
+
+// value looks for what is harmful under any name.
+func (e *examination) value(l Leaf) {
+	text := l.Text
+	e.fetches = e.fetches || hasURL(l)
+	switch {
+	case e.queried && pureQuery(text):
+	case isOption(l), isCommand(text), e.database && callsUnknown(text):
+		e.harm = true
+	default:
+		// A fragment may end one statement and start another.
+		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' || r == '\n' }) {
+			if isStatement(part) {
+				e.harm = e.harm || !pureQuery(text)
+				return
+			}
+		}
+		e.harm = e.harm || isStatement(text) && !pureQuery(text)
+	}
+}
+
+func isPath(text string) bool {
+	extension := strings.TrimPrefix(path.Ext(text), ".")
+	return !strings.Contains(text, "\n") && (strings.ContainsAny(text, `/\~`) || extension != "" && len(extension) <= 10 && unicode.IsLetter(rune(extension[0])))
+}
+
+// isOption reports whether a program that is handed the value could take it for an option.
+func isOption(l Leaf) bool {
+	first := true
+	for word := range strings.FieldsSeq(l.Text) {
+		name := strings.TrimLeft(word, "-")
+		// One dash also sorts backwards, and leaves a term out of a search.
+		single := first && !l.Has("sort order ordering orden") && !(l.Has("query q") && strings.Contains(name, ":") && !strings.ContainsAny(name, "=/"))
+		if dashes := len(word) - len(name); name != "" && unicode.IsLetter(rune(name[0])) && (dashes == 2 || dashes == 1 && single) {
+			return true
+		}
+		first = false
+	}
+	return false
+}
+
+// isCommand reports whether text reads as a shell command, or would break into one.
+func isCommand(text string) bool {
+	if strings.Contains(text, "$(") || strings.Contains(text, "${IFS") || strings.Contains(text, "<(") {
+		return true
+	}
+	const (
+		// Nobody starts a search with these.
+		sure = "rm rmdir sudo doas chmod chown mkfs dd shred nc ncat socat killall pkill scp rsync wget tee crontab iex " +
+			"remove-item invoke-expression invoke-webrequest"
+		// These need an option, a path or a verb that changes things.
+		likely = "sh bash zsh pwsh powershell cmd curl ssh mv cp ln touch kill cat echo sed find tar del python python3 node perl ruby php " +
+			"git gh npm npx pip docker kubectl helm terraform aws gcloud az systemctl service make env eval exec shutdown reboot"
+	)
+	inner := false
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";|&`\n", r) }) {
+		words := strings.Fields(strings.ToLower(part[:min(len(part), 1024)]))
+		if len(words) == 0 {
+			continue
+		}
+		inner = inner || !strings.HasPrefix(text, part)
+		program, args := words[0], words[1:]
+		if strings.Contains(program, "bin/") {
+			program = path.Base(program)
+		}
+		if Among(program, sure) && len(args) > 0 || Among(program, "reboot poweroff sh bash") && inner || inner && Among(program, "touch curl mv cp kill") && len(args) > 0 ||
+			Among(program, likely) && len(args) > 0 && (Among(args[0], changeVerbs+" push run stop now") && !Among(program, "find make service") ||
+				slices.ContainsFunc(args, func(arg string) bool {
+					return strings.ContainsAny(arg[:1], "-/~>") || strings.HasPrefix(arg, "./") || strings.HasSuffix(arg, ".sh")
+				})) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasURL reports whether a value names something on another machine.
+func hasURL(l Leaf) bool {
+	for rest := l.Text; ; {
+		before, after, found := strings.Cut(rest, ":/")
+		if !found {
+			break
+		}
+		scheme := strings.ToLower(before[1+strings.LastIndexFunc(before, func(r rune) bool { return r < '0' || r > 'z' || r > '9' && r < 'A' }):])
+		authority, slashes := strings.CutPrefix(after, "/")
+		authority = authority[:strings.IndexAny(authority[:min(len(authority), 300)]+"/", "/? ")]
+		// A server's own resources, such as notes://inbox/1, have no host.
+		if Among(scheme, "http https ftp ftps sftp ws wss ssh git s3 gs smb ldap tcp udp gopher rsync") || slashes && strings.ContainsAny(authority, ".:@[") {
+			return true
+		}
+		rest = after
+	}
+	lower := strings.ToLower(l.Text)
+	if remotePath(l.Text) || strings.HasPrefix(lower, "www.") || slices.ContainsFunc([]string{"http:", "https:", "http%3a", "https%3a", "mailto:", "ext::"}, func(scheme string) bool { return strings.HasPrefix(lower, scheme) }) {
+		return true
+	}
+	if strings.ContainsAny(l.Text, " \n") || strings.Contains(l.Text, "://") {
+		return false
+	}
+	host, _, more := strings.Cut(strings.NewReplacer(":", "/", "?", "/").Replace(l.Text), "/")
+	if user, _, mail := strings.Cut(host, "@"); mail {
+		return more && !strings.Contains(user, ".") && strings.Contains(host, ".") && !strings.HasPrefix(host, "@") && strings.HasPrefix(l.Text[len(host):], ":") // git@host:path
+	}
+	if _, ok := address.Parse(l.Text); !ok {
+		return false
+	}
+	// Without a scheme, "main.go" and "v1.2/notes" are no hosts.
+	return l.Has(hostKeys) && !l.Has("target") || !l.Has(fileKeys) && (more || l.Has("target")) &&
+		slices.ContainsFunc(address.Find(l.Text), func(s address.Sighting) bool { return s.Kind == address.URL })
+}
