@@ -1,13 +1,10 @@
 package gateway
 
 import (
-	"context"
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
-	"time"
 	"unicode/utf8"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
@@ -181,9 +178,7 @@ func (q *request) show(w http.ResponseWriter) error {
 	if err := q.existing(func(s *pipeline.Session) error { status = s.Status(); return nil }); err != nil {
 		return err
 	}
-	if strings.Contains(status.Problem, errNoSession.Error()) {
-		return errNoSession // the store came back between the two looks
-	} else if status.Problem != "" {
+	if status.Problem != "" {
 		return unavailable(status.Problem)
 	}
 	writeJSON(w, http.StatusOK, struct {
@@ -206,25 +201,4 @@ func (q *request) delete(w http.ResponseWriter) error {
 		w.WriteHeader(http.StatusNoContent)
 	}
 	return err
-}
-
-// sync does the sessions' upkeep once. An outage is the keeper's to log.
-func (c *conversations) sync(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), syncTimeout)
-	defer cancel()
-	return c.Sessions.Sync(ctx)
-}
-
-// keepUp calls sync until ctx ends.
-func (c *conversations) keepUp(ctx context.Context) {
-	ticker := time.NewTicker(syncInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			_ = c.sync(ctx) // it is tried again
-		}
-	}
 }

@@ -86,7 +86,7 @@ func (g *Gateway) Load(ctx context.Context) error {
 	if err := g.keeper.follow(ctx); err != nil || g.conversations == nil {
 		return err
 	}
-	return g.conversations.sync(ctx)
+	return g.conversations.Sessions.Sync(ctx)
 }
 
 // SetModel gives the gateway its language model.
@@ -154,9 +154,15 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 		group sync.WaitGroup
 		err   error
 	)
-	group.Go(func() { g.keepInStep(ctx) })
+	group.Go(func() {
+		keepInStep(ctx, func(step context.Context) {
+			_ = g.keeper.refresh(step)          // it logs
+			_ = g.stats.Flush(step, time.Now()) // it keeps the counts for next time
+		})
+	})
 	if g.conversations != nil {
-		group.Go(func() { g.conversations.keepUp(ctx) })
+		// Apart, since counting a folder's sessions takes a while. An outage is the keeper's to log.
+		group.Go(func() { keepInStep(ctx, func(step context.Context) { _ = g.conversations.Sessions.Sync(step) }) })
 	}
 	group.Go(func() {
 		defer stop()
@@ -189,8 +195,8 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	return err
 }
 
-// keepInStep exchanges config and counts with the store until ctx ends.
-func (g *Gateway) keepInStep(ctx context.Context) {
+// keepInStep repeats an exchange with the store until ctx ends.
+func keepInStep(ctx context.Context, exchange func(step context.Context)) {
 	ticker := time.NewTicker(syncInterval)
 	defer ticker.Stop()
 	for {
@@ -201,8 +207,7 @@ func (g *Gateway) keepInStep(ctx context.Context) {
 		}
 		// Not cut short by ctx: counts whose fate is unknown would be added twice.
 		step, cancel := context.WithTimeout(context.WithoutCancel(ctx), syncTimeout)
-		_ = g.keeper.refresh(step)          // it logs
-		_ = g.stats.Flush(step, time.Now()) // it keeps the counts for next time
+		exchange(step)
 		cancel()
 	}
 }

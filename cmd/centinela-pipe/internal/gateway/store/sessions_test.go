@@ -217,6 +217,14 @@ func TestWhatRedisLosesBecomesATaint(t *testing.T) {
 				command(t, s, "RESTORE", key, 0, dumps[i], "REPLACE")
 			}
 		},
+		"silent": func(s *redisSessions, name string) {
+			session := joinAt(t, s, name)
+			command(t, s, "CLIENT", "PAUSE", gatewaytest.Patience.Milliseconds(), "WRITE")
+			if readAttack(session, 0); !s.stalled.Load() {
+				t.Error("every later line would wait for the store too")
+			}
+			command(t, s, "CLIENT", "UNPAUSE")
+		},
 		"full": func(s *redisSessions, name string) {
 			command(t, s, "CONFIG", "SET", "maxmemory", 1)
 			if d := joinAt(t, s, name).Check(removal); !d.Confirm {
