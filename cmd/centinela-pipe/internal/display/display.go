@@ -16,20 +16,6 @@ import (
 	"centinela.example/centinela-pipe/pipeline"
 )
 
-// A Lang is the language of a report: "es", or else English.
-type Lang string
-
-// Say formats whichever wording is in the language.
-func (l Lang) Say(english, spanish string, args ...any) string {
-	if l == "es" {
-		english = spanish
-	}
-	if len(args) == 0 {
-		return english
-	}
-	return fmt.Sprintf(english, args...)
-}
-
 // Columns returns the width of the terminal that w writes to, or 0 if it writes
 // to something else.
 func Columns(w io.Writer) int {
