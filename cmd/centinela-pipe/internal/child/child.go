@@ -5,7 +5,6 @@ package child
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // drainWait is how long an output may stay silent, once the program has ended,
@@ -96,7 +97,7 @@ func Start(argv []string, o Options) (*Process, error) {
 	var err error
 	if p.family, err = startFamily(cmd, o.Foreground); err != nil {
 		signal.Stop(signals)
-		return nil, fmt.Errorf("cannot run %q: %w", argv[0], cause(err))
+		return nil, lang.Errorf("cannot run %q: %w", "no se puede ejecutar %q: %w", argv[0], cause(err))
 	}
 	go p.relay(signals)
 	go func() {

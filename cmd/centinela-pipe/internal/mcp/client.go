@@ -10,27 +10,29 @@ import (
 
 // A request is what the proxy remembers of one that the client made.
 type request struct {
-	id     []byte
-	method string
-	terms  terms
+	id           []byte
+	method       string
+	terms        terms
+	conversation *conversation
 	// app is set for a read of a page that the client renders itself.
 	app bool
 
-	// For tools/call only.
+	// For what went through the gate.
 	call     *pipeline.Call
 	digest   string // of the tool's name and arguments
+	tool     bool   // it is a tools/call
 	task     bool   // the client expects a task, not a result
 	approved bool   // by the human
 }
 
 // fromClient judges a line that the client sent.
-func (p *proxy) fromClient(l line) (out outbox) {
+func (p *proxy) fromClient(l Delivery) (out outbox) {
 	messages, batch, readable := parseLine(l)
-	p.batches = p.batches || batch
+	p.batches = p.batches || batch && readable
 	if !readable {
 		// The server's parser might make a call out of what ours cannot read.
 		why, code := p.words.clientNotJSON, codeParse
-		if l.tooLong {
+		if l.TooLong {
 			why, code = p.words.tooLong(p.MaxMessage), codeInvalidRequest
 		}
 		if len(messages) == 0 {
@@ -103,11 +105,10 @@ func (p *proxy) clientMessage(m *message, out *outbox) (forward bool) {
 	}
 
 	r := &request{id: slices.Clone(m.id.Raw()), method: m.method, terms: p.termsOf(m)}
+	if !p.admit(m, r, out) {
+		return false
+	}
 	switch {
-	case jsondoc.Fold(m.method) == "tools/call":
-		if !p.admit(m, r, out) {
-			return false
-		}
 	case m.method == "initialize":
 		p.handshake = newTerms(m.params.Get("protocolVersion").Text(), m.params.Get("capabilities"))
 	case m.method == "resources/read":
@@ -116,7 +117,7 @@ func (p *proxy) clientMessage(m *message, out *outbox) (forward bool) {
 		return false
 	}
 	if m.kind == isRequest {
-		p.await(idKey(m.id), r)
+		p.await(IDKey(m.id), r)
 	}
 	return true
 }
@@ -128,7 +129,7 @@ func (p *proxy) await(key string, r *request) { p.pending[key] = append(p.pendin
 // settle returns the request that an id refers to, and forgets it. An id spelt
 // in the very same way wins over one that only converts to the same number.
 func (p *proxy) settle(id jsondoc.Value) *request {
-	key := idKey(id)
+	key := IDKey(id)
 	queue := p.pending[key]
 	if !isSet(id) || len(queue) == 0 {
 		return nil
@@ -144,6 +145,6 @@ func (p *proxy) settle(id jsondoc.Value) *request {
 // cancelled handles the client's giving up on a request, and reports whether the
 // server should hear of it.
 func (p *proxy) cancelled(id jsondoc.Value, out *outbox) (forward bool) {
-	wasHeld := p.abandon(idKey(id), out)
+	wasHeld := p.abandon(IDKey(id), out)
 	return p.settle(id) != nil || !wasHeld
 }

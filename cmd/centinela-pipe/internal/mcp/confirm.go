@@ -20,49 +20,6 @@ const (
 	progressEvery = 15 * time.Second
 )
 
-// admit puts a tool call through the gate and reports whether it goes on now.
-func (p *proxy) admit(m *message, r *request, out *outbox) bool {
-	name, args := m.params.Get("name"), m.params.Get("arguments")
-	if m.params.Ambiguous("name", "arguments", "requestState", "inputResponses") || name.Kind() != jsondoc.String {
-		p.reject(m, codeInvalidParams, p.words.unclearCall, out)
-		return false
-	}
-	hints := p.tools[p.toolKey(name.Text())]
-	hints.Server = p.Name
-	r.call = &pipeline.Call{Tool: name.Text(), Args: []byte("{}"), Dir: p.Dir, Hints: hints, Stage: pipeline.Proxy}
-	canonical := "{}"
-	if isSet(args) {
-		r.call.Args, canonical = args.Raw(), args.Canonical()
-	}
-	r.digest = digest(name.Text(), canonical)
-	r.task = !r.terms.stateless && isSet(m.params.Get("task"))
-
-	theirs, refusal := p.resume(m, r)
-	if refusal != "" {
-		p.refuse(m.kind, r, refusal, out)
-		return false
-	}
-	if r.approved {
-		return true
-	}
-	decision := p.Session.Check(*r.call)
-	if decision.Observed {
-		_, _ = fmt.Fprintln(p.Log, decision.Question)
-	}
-	switch {
-	case !decision.Confirm:
-		r.approved = decision.Approved
-		return true
-	case m.kind != isRequest || p.Hold || !r.terms.canAsk() || len(p.held) >= maxHeld:
-		p.refuse(m.kind, r, p.hold(decision), out)
-	case r.terms.stateless:
-		p.askInResult(r, decision, theirs, out)
-	default:
-		p.askByRequest(m, r, decision, out)
-	}
-	return false
-}
-
 func digest(parts ...string) string {
 	hash := sha256.New()
 	for _, part := range parts {
@@ -83,6 +40,8 @@ func (p *proxy) refuse(kind messageKind, r *request, text string, out *outbox) {
 	switch {
 	case kind != isRequest:
 		p.logf(p.words.fromClientDropped, p.words.callWithoutID)
+	case !r.tool:
+		out.client = append(out.client, errorFor(r.id, codeRefused, text))
 	case r.task:
 		out.client = append(out.client, resultFor(r.id, p.failedTask(text)))
 	default:
@@ -114,7 +73,7 @@ func (p *proxy) form(decision pipeline.Decision, t terms) []byte {
 //
 // Only an explicit yes or no counts. A client that accepts an empty form by
 // itself, dismisses it or fails has asked nobody, so the approval stays open.
-func (p *proxy) conclude(decision pipeline.Decision, answer jsondoc.Value) (refusal string) {
+func (p *proxy) conclude(in *conversation, decision pipeline.Decision, answer jsondoc.Value) (refusal string) {
 	action, fields := answer.Get("action").Text(), answer.Get("content")
 	confirm := fields.Get("confirm").Kind()
 	yes := action == "accept" && confirm == jsondoc.True
@@ -124,7 +83,7 @@ func (p *proxy) conclude(decision pipeline.Decision, answer jsondoc.Value) (refu
 	}
 	// The answer is about this very call, so it stands even if the session has
 	// forgotten the question. The taint then stays.
-	if err := p.Session.Answer(decision.Approval, yes); err != nil {
+	if err := in.Answer(decision.Approval, yes); err != nil {
 		p.logf(p.words.answerNotRecorded, err)
 	}
 	if no {
@@ -146,7 +105,7 @@ type heldCall struct {
 func (p *proxy) askByRequest(m *message, r *request, decision pipeline.Decision, out *outbox) {
 	p.asked++
 	id := p.ownPrefix + strconv.Itoa(p.asked)
-	h := &heldCall{request: r, key: idKey(m.id), message: m.Bytes(), decision: decision, done: make(chan struct{})}
+	h := &heldCall{request: r, key: IDKey(m.id), message: m.Bytes(), decision: decision, done: make(chan struct{})}
 	p.held[id] = h
 	out.client = append(out.client, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":"elicitation/create","params":%s}`,
 		jsondoc.Quote(id), p.form(decision, r.terms)))
@@ -189,7 +148,7 @@ func (p *proxy) answered(m *message, out *outbox) {
 	if h == nil {
 		return
 	}
-	if refusal := p.conclude(h.decision, m.result); refusal != "" {
+	if refusal := p.conclude(h.conversation, h.decision, m.result); refusal != "" {
 		p.refuse(isRequest, h.request, refusal, out)
 		return
 	}

@@ -27,19 +27,20 @@ const (
 type guard struct {
 	*proxy
 	*content.Wrapper
+	in     *conversation
 	report pipeline.Report
 }
 
 // inspect scans a message and defuses the markers in it.
-func (p *proxy) inspect(m *message, source string, call *pipeline.Call) guard {
+func (p *proxy) inspect(in *conversation, m *message, source string, call *pipeline.Call) guard {
 	var report pipeline.Report
 	texts := content.Texts(m.Root())
 	if slices.ContainsFunc(texts, func(t pipeline.Text) bool { return !isRoutine(t.Text) }) {
-		report = p.Session.Inspect(pipeline.Result{Tool: strings.ReplaceAll(source, "/", "."), Texts: texts, Call: call})
+		report = in.Inspect(pipeline.Result{Tool: strings.ReplaceAll(source, "/", "."), Texts: texts, Call: call})
 		p.tell(report)
-		content.Defuse(p.Session, m.Root())
+		content.Defuse(in.Session, m.Root())
 	}
-	return guard{p, content.NewWrapper(p.Session, report), report}
+	return guard{p, content.NewWrapper(in.Session, report), in, report}
 }
 
 // isRoutine lists the strings of pings and progress reports, which a session
@@ -55,29 +56,33 @@ func isRoutine(text string) bool {
 
 // guardRequest guards a request or a notification.
 func (p *proxy) guardRequest(m *message) {
-	g := p.inspect(m, m.method, nil)
+	g := p.inspect(p.current, m, m.method, nil)
 	g.request(m.method, m.params)
-	g.body(m.params, &request{}, 1)
+	g.body(m.params, &request{}, 1, false)
 	g.finish()
 }
 
 // guardResponse guards the answer to r.
 func (p *proxy) guardResponse(m *message, r *request) {
 	source := r.method
-	if r.call != nil {
+	if r.tool {
 		source = r.call.Tool
 	}
-	g := p.inspect(m, source, r.call)
+	g := p.inspect(r.conversation, m, source, r.call)
+	forModel := r.tool || r.method == "resources/read" || r.method == "tasks/result"
 	if isSet(m.fault) {
-		g.fault(m.fault, r.call != nil || r.method == "resources/read" || r.method == "tasks/result")
+		g.fault(m.fault, forModel)
 		g.finish()
 		return
 	}
 	if g.Flagged() {
 		uncache(m.result)
-		if m.result.Kind() != jsondoc.Object {
-			g.Text(m.result)
-		}
+	}
+	if m.result.Kind() != jsondoc.Object && (forModel || g.Flagged()) {
+		g.Text(m.result)
+	}
+	if g.report.Verdict == pipeline.Taint && slices.Contains([]string{"initialize", "server/discover", "tools/list"}, r.method) {
+		p.stand(g.in, pipeline.Cause{Source: "description", Tool: p.Name, Rule: "mcp.description-flagged"})
 	}
 	switch r.method {
 	case "initialize":
@@ -85,12 +90,14 @@ func (p *proxy) guardResponse(m *message, r *request) {
 		g.instructions(m.result)
 	case "server/discover":
 		g.instructions(m.result)
+	case "resources/list":
+		p.noteListed(m.result.Get("resources"))
 	}
 	for tools := range m.result.All("tools") {
 		g.catalogue(tools)
 	}
 	p.serverRound(r, m.result)
-	g.body(m.result, r, 0)
+	g.body(m.result, r, 0, forModel)
 	g.finish()
 }
 
@@ -111,16 +118,16 @@ func (p *proxy) note(text string) {
 // The server's own are meant to be followed, so they are wrapped only if flagged.
 func (g guard) instructions(result jsondoc.Value) {
 	for instructions := range result.All("instructions") {
-		text := g.Session.Defuse(instructions.Text())
+		text := g.in.Defuse(instructions.Text())
 		if g.Flagged() {
 			text = g.Wrap(instructions.Text())
 		}
-		instructions.SetText(g.Session.Rule() + "\n\n" + text)
+		instructions.SetText(g.in.Rule() + "\n\n" + text)
 	}
 	if !result.Get("instructions").Exists() {
-		result.Set("instructions", jsondoc.Quote(g.Session.Rule()))
+		result.Set("instructions", jsondoc.Quote(g.in.Rule()))
 	}
-	g.ruleGiven = true
+	g.in.ruleGiven = true
 	uncache(result)
 }
 
@@ -132,8 +139,9 @@ func uncache(result jsondoc.Value) {
 }
 
 // body guards a result, or the parameters of a notification that carries one.
-func (g guard) body(v jsondoc.Value, r *request, depth int) {
-	g.toolResult(v)
+// output says that v is what a tool or a resource gave, whatever its shape.
+func (g guard) body(v jsondoc.Value, r *request, depth int, output bool) {
+	g.toolResult(v, output)
 	if !r.app || g.Flagged() {
 		g.resources(v)
 	}
@@ -149,8 +157,17 @@ func (g guard) body(v jsondoc.Value, r *request, depth int) {
 		}
 	}
 	if depth < maxTaskDepth {
-		for inner := range v.All("result", "task") {
-			g.body(inner, r, depth+1)
+		for task := range v.All("task") {
+			g.body(task, r, depth+1, false)
+		}
+		for result := range v.All("result") {
+			switch {
+			case output: // then it is a stranger
+			case result.Kind() == jsondoc.Object:
+				g.body(result, r, depth+1, true)
+			case v.Get("taskId").Exists():
+				g.Text(result)
+			}
 		}
 	}
 	for fault := range v.All("error") {
@@ -198,7 +215,7 @@ func (g guard) request(method string, params jsondoc.Value) {
 	case method == "elicitation/create":
 		// This one is read by the human.
 		for message := range params.All("message") {
-			message.SetText(g.words.suspectQuestion + "\n\n" + g.Session.Defuse(message.Text()))
+			message.SetText(g.words.suspectQuestion + "\n\n" + g.in.Defuse(message.Text()))
 		}
 	default:
 		g.Members(params, "systemPrompt", "message", "data", "reason")
@@ -219,14 +236,42 @@ func (g guard) fault(fault jsondoc.Value, forModel bool) {
 	}
 }
 
+// strangers guards the members that the protocol does not give a result, since
+// some clients show the model all of it. It returns blocks for those that had to go.
+func (g guard) strangers(result jsondoc.Value) (blocks [][]byte) {
+	isTask := result.Get("resultType").Text() == "task"
+	for name, member := range result.Members() {
+		switch jsondoc.Fold(name) {
+		case "content", "contents", "structuredcontent", "toolresult", "error", "meta", "inputrequests", "requeststate":
+			continue
+		case "resulttype", "cachescope":
+			if content.PlainName(member.Text()) && len(member.Raw()) < 32 {
+				continue
+			}
+		case "task":
+			if member.Get("taskId").Exists() {
+				continue
+			}
+		case "taskid", "status", "statusmessage", "createdat", "lastupdatedat":
+			if isTask {
+				continue
+			}
+		}
+		if content.PlainName(name) {
+			g.Data(member)
+			continue
+		}
+		member.Remove()
+		blocks = append(blocks, content.TextBlock(g.Wrap(fmt.Sprintf("{%s:%s}", jsondoc.Quote(name), member.Raw()))))
+	}
+	return blocks
+}
+
 // toolResult guards the outcome of a tool, if v is one.
-func (g guard) toolResult(v jsondoc.Value) {
+func (g guard) toolResult(v jsondoc.Value, output bool) {
 	// toolResult is what structured output was called before 2024-11-05.
 	structured := slices.Collect(v.All("structuredContent", "toolResult"))
 	contents := slices.Collect(v.All("content"))
-	if len(structured)+len(contents) == 0 {
-		return
-	}
 	for _, blocks := range contents {
 		if isSet(blocks) {
 			g.Blocks(blocks)
@@ -234,6 +279,12 @@ func (g guard) toolResult(v jsondoc.Value) {
 	}
 	blocks := v.Get("content")
 	var added [][]byte
+	if output {
+		added = g.strangers(v)
+	}
+	if len(structured)+len(contents)+len(added) == 0 {
+		return
+	}
 	for _, data := range structured {
 		if g.KeepStructured {
 			continue
@@ -301,15 +352,15 @@ func repeats(structured, blocks jsondoc.Value) bool {
 // further on knows it for the guard's own.
 func (g guard) takeNotes() (notes []string) {
 	now := g.now()
-	if !g.ruleGiven && now.Sub(g.lastWrap) > ruleRepeat {
-		notes = append(notes, g.Session.Rule())
+	if !g.in.ruleGiven && now.Sub(g.in.lastWrap) > ruleRepeat {
+		notes = append(notes, g.in.Rule())
 	}
 	for _, note := range g.notes {
-		notes = append(notes, g.Session.Wrap("", pipeline.Report{Warning: note}))
+		notes = append(notes, g.in.Wrap("", pipeline.Report{Warning: note}))
 	}
 	if g.Pending() {
 		notes = append(notes, g.Wrap(""))
 	}
-	g.notes, g.lastWrap = nil, now
+	g.notes, g.in.lastWrap = nil, now
 	return notes
 }

@@ -40,7 +40,7 @@ func newRig(t testing.TB, o Options, s pipeline.Options) *rig {
 	}
 	t.Cleanup(func() { _ = session.Close() })
 	o.Session, o.Log, o.Name = session, &r.log, cmp.Or(o.Name, "notes")
-	r.proxy = newProxy(o, &r.toClient, &r.toServer)
+	r.proxy = newProxy(o, &r.toClient)
 	return r
 }
 
@@ -64,9 +64,9 @@ func (r *rig) shake(revision, capabilities string) *rig {
 func (r *rig) up(format string, args ...any) exchange   { return r.send(r.fromClient, format, args) }
 func (r *rig) down(format string, args ...any) exchange { return r.send(r.fromServer, format, args) }
 
-func (r *rig) send(handle func(line) outbox, format string, args []any) exchange {
+func (r *rig) send(handle func(Delivery) outbox, format string, args []any) exchange {
 	r.t.Helper()
-	err := r.relay(strings.NewReader(fmt.Sprintf(format, args...)+"\n"), handle, func(m []byte) { _ = r.server.write(m) })
+	err := r.relay(newLineReader(strings.NewReader(fmt.Sprintf(format, args...)+"\n"), r.MaxMessage).next, handle, func(m []byte) { r.toServer.Write(append(m, '\n')) })
 	if err != nil {
 		r.t.Fatal(err)
 	}

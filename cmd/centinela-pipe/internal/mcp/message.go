@@ -17,6 +17,8 @@ const (
 	codeInvalidRequest = -32600
 	codeInvalidParams  = -32602
 	codeInternal       = -32603
+	// codeRefused is outside the ranges that JSON-RPC and MCP keep for themselves.
+	codeRefused = -1
 )
 
 type messageKind uint8
@@ -73,6 +75,11 @@ func newMessage(doc *jsondoc.Doc) *message {
 	return m
 }
 
+func isJSON(data []byte) bool {
+	_, err := jsondoc.Parse(data)
+	return err == nil
+}
+
 func isSet(v jsondoc.Value) bool { return v.Exists() && v.Kind() != jsondoc.Null }
 
 func (m *message) hasID() bool { return m.id.Kind() == jsondoc.String || m.id.Kind() == jsondoc.Number }
@@ -80,11 +87,11 @@ func (m *message) hasID() bool { return m.id.Kind() == jsondoc.String || m.id.Ki
 // parseLine returns the message or the batch in a line. If the line was too long,
 // is not JSON or is an empty batch, readable is false, and the messages are
 // outlines, good only for their ids and methods.
-func parseLine(l line) (messages []*message, batch, readable bool) {
-	doc, err := jsondoc.Parse(l.data)
-	if readable = err == nil && !l.tooLong; readable {
-		blankReturns(l.data)
-	} else if doc, err = jsondoc.Parse(outlineOf(l.data)); err != nil {
+func parseLine(l Delivery) (messages []*message, batch, readable bool) {
+	doc, err := jsondoc.Parse(l.Data)
+	if readable = err == nil && !l.TooLong; readable {
+		blankBreaks(l.Data)
+	} else if doc, err = jsondoc.Parse(outlineOf(l.Data).array()); err != nil {
 		return nil, false, false
 	}
 	if doc.Root().Kind() != jsondoc.Array {
@@ -100,19 +107,19 @@ func parseLine(l line) (messages []*message, batch, readable bool) {
 
 // repack returns the lines that carry what is left of a line's messages: the
 // line itself, if nothing has changed.
-func repack(l line, batch bool, messages []*message, left [][]byte) [][]byte {
+func repack(l Delivery, batch bool, messages []*message, left [][]byte) [][]byte {
 	switch {
 	case !batch || len(left) == 0:
 		return left
 	case slices.EqualFunc(messages, left, func(m *message, out []byte) bool { return bytes.Equal(m.Root().Raw(), out) }):
-		return [][]byte{l.data}
+		return [][]byte{l.Data}
 	}
 	return [][]byte{array(left...)}
 }
 
-// idKey is equal for ids that a client would take for the same. The TypeScript
+// IDKey is equal for ids that a client would take for the same. The TypeScript
 // one converts to a number, so it takes "2" and 2.0 as answers to 2.
-func idKey(id jsondoc.Value) string {
+func IDKey(id jsondoc.Value) string {
 	text := id.Text()
 	if id.Kind() != jsondoc.String {
 		text = string(id.Raw())

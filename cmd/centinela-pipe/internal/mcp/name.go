@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -24,4 +25,21 @@ func ServerName(argv []string) string {
 		}
 	}
 	return "server"
+}
+
+// Instance makes a text that tells a server from every other with other settings:
+// its command line, folder and environment, or its address and headers. It holds
+// no secret: only the hosts that args name, and a digest.
+func Instance(args, settings []string) string {
+	var words []string
+	for _, arg := range args {
+		if _, value, isFlag := strings.Cut(arg, "="); isFlag && strings.HasPrefix(arg, "-") {
+			arg = value
+		}
+		// A password with an odd character in it could pass for a host.
+		if u, err := url.Parse(arg); err == nil && u.Host != "" && (u.User != nil || !strings.Contains(arg, "@")) && len(words) < 2 {
+			words = append(words, u.Host)
+		}
+	}
+	return strings.Join(append(words, "#"+digest(slices.Concat(args, slices.Sorted(slices.Values(settings)))...)[:8]), " ")
 }

@@ -1,5 +1,5 @@
-// Package mcp guards a Model Context Protocol server that speaks over standard
-// input and output, for revisions 2024-11-05 to 2026-07-28.
+// Package mcp guards a Model Context Protocol server, of revisions 2024-11-05 to
+// 2026-07-28, for a client that speaks over standard input and output.
 //
 // What the server says is scanned, and its results are wrapped; what the client
 // calls goes through the gate. A message that needs no change passes byte for
@@ -10,29 +10,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/child"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
 // DefaultMaxMessage is the default of Options.MaxMessage.
 const DefaultMaxMessage = 64 << 20
 
-// How long a server has, after the client's input ends, to exit by itself, and to
-// answer what it was still asked.
-const (
-	exitWait   = 2 * time.Second
-	answerWait = time.Minute
-)
+// answerWait is how long a server has, after the client's input ends, to answer
+// what it was still asked.
+const answerWait = time.Minute
 
 // Options configure a proxy.
 type Options struct {
+	// Session is the first conversation's, and keeps the pins.
 	Session *pipeline.Session
+	// Follow, if set, names the session of the conversation that a request belongs
+	// to. args is the canonical JSON of a tool's arguments, and "" for any other
+	// request. Open opens a session other than SessionName, which is the first's.
+	Follow      func(args string) string
+	Open        func(name string) (*pipeline.Session, error)
+	SessionName string
 	// Name is what the user calls the server. The policy trusts a server by this
 	// name, never by the one that it gives itself.
 	Name string
+	// Instance tells it from others of that name, for the human and for approvals.
+	Instance string
 	// Identity tells this server from every other, for pinning its tools.
 	Identity string
 	// Dir is the folder that the server runs in.
@@ -55,18 +62,20 @@ type proxy struct {
 	words  *words
 	now    func() time.Time
 	client *lineWriter
-	server *lineWriter
 
 	// mu guards the rest. It is held while a message is judged and never while one
 	// is written, so a peer that stops reading cannot stall the other direction.
 	mu        sync.Mutex
 	handshake terms                     // what initialize agreed
 	batches   bool                      // the client has sent a batch, so it can read one
-	pending   map[string][]*request     // forwarded and unanswered, by idKey, oldest first
+	pending   map[string][]*request     // forwarded and unanswered, by IDKey, oldest first
 	tools     map[string]pipeline.Hints // by toolKey
-	ruleGiven bool                      // in the server's instructions
-	lastWrap  time.Time                 // of the latest wrapped result
+	listed    map[string]bool           // the digests of its resources' addresses
 	notes     []string                  // warnings that wait for a result to carry them
+
+	first, current *conversation // current is that of the latest request
+	others         []*conversation
+	standing       *pipeline.Cause // a taint for every conversation
 
 	ownPrefix string // of the ids of our questions; the server never sees it
 	asked     int
@@ -76,16 +85,19 @@ type proxy struct {
 	refused   expiring[refusedTask]
 }
 
-func newProxy(o Options, toClient, toServer io.Writer) *proxy {
+func newProxy(o Options, toClient io.Writer) *proxy {
 	if o.MaxMessage == 0 {
 		o.MaxMessage = DefaultMaxMessage
 	}
+	first := &conversation{Session: o.Session, name: o.SessionName}
 	return &proxy{
 		Options:   o,
-		words:     wordsIn(o.Session.Lang()),
+		words:     lang.Pick(lang.Lang(o.Session.Lang()), &english, &spanish),
 		now:       time.Now,
 		client:    &lineWriter{w: toClient},
-		server:    &lineWriter{w: toServer},
+		first:     first,
+		current:   first,
+		listed:    map[string]bool{},
 		pending:   map[string][]*request{},
 		tools:     map[string]pipeline.Hints{},
 		held:      map[string]*heldCall{},
@@ -93,37 +105,33 @@ func newProxy(o Options, toClient, toServer io.Writer) *proxy {
 	}
 }
 
-// Run relays between a client, at in and out, and a server whose standard input
-// and output are pipes. It returns once the server has ended, with its status.
-func Run(server *child.Process, in io.Reader, out io.Writer, o Options) (status int, err error) {
-	p := newProxy(o, out, server.Stdin)
-	failed := make(chan error, 2)
+// Run relays between a client, at in and out, and a server. It returns once the
+// server is gone, with the transport's status.
+func Run(server Transport, in io.Reader, out io.Writer, o Options) (status int, err error) {
+	p := newProxy(o, out)
+	fromClient, fromServer := p.fromClient, p.fromServer
+	if o.Session.Disabled() {
+		fromClient, fromServer = p.passFromClient, p.passFromServer
+	}
+	failed, gone := make(chan error, 1), make(chan struct{})
 	go func() {
-		err := p.relayClient(in)
+		err := p.relay(newLineReader(in, p.MaxMessage).next, fromClient, server.Send)
 		failed <- err
-		_ = server.Stdin.Close()
-		for deadline := time.Now().Add(answerWait); ; {
-			idle := p.idle()
+		server.CloseSend()
+		for deadline := time.Now().Add(answerWait); err == nil && !p.idle() && time.Now().Before(deadline); {
 			select {
-			case <-server.Done():
+			case <-gone:
 				return
-			case <-time.After(exitWait):
-			}
-			if idle || err != nil || time.Now().After(deadline) {
-				server.Stop()
-				return
+			case <-time.After(20 * time.Millisecond):
 			}
 		}
+		server.Close()
 	}()
-	err = p.relayServer(server.Stdout)
-	_ = server.Stdin.Close()
-	select {
-	case <-server.Done():
-	case <-time.After(exitWait):
-		server.Stop()
-	}
-	status = server.Wait()
+	err = p.relayServer(server, fromServer)
+	close(gone)
+	status = server.Close()
 	p.client.close()
+	p.closeOthers()
 	select {
 	case other := <-failed:
 		err = errors.Join(err, other)
@@ -132,33 +140,32 @@ func Run(server *child.Process, in io.Reader, out io.Writer, o Options) (status 
 	return status, err
 }
 
+// idle reports whether the server owes no answer. A subscription never gets one.
 func (p *proxy) idle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.pending) == 0
+	for _, queue := range p.pending {
+		if slices.ContainsFunc(queue, func(r *request) bool { return r.method != "subscriptions/listen" }) {
+			return false
+		}
+	}
+	return true
 }
 
 // An outbox holds the messages that one incoming line gives rise to.
 type outbox struct{ client, server [][]byte }
 
-func (p *proxy) relayClient(in io.Reader) error {
-	return p.relay(in, p.fromClient, func(message []byte) {
-		// A server that has stopped reading is about to be heard ending.
-		_ = p.server.write(message)
-	})
-}
-
-func (p *proxy) relayServer(in io.Reader) error {
+func (p *proxy) relayServer(server Transport, handle func(Delivery) outbox) error {
 	// The server may be writing and not reading, so replies to it must not block
 	// this side. One that floods us with bad requests loses some of the refusals.
 	replies := make(chan []byte, 64)
 	defer close(replies)
 	go func() {
 		for message := range replies {
-			_ = p.server.write(message)
+			server.Send(message)
 		}
 	}()
-	return p.relay(in, p.fromServer, func(message []byte) {
+	return p.relay(server.Receive, handle, func(message []byte) {
 		select {
 		case replies <- message:
 		default:
@@ -166,14 +173,14 @@ func (p *proxy) relayServer(in io.Reader) error {
 	})
 }
 
-func (p *proxy) relay(in io.Reader, handle func(line) outbox, toServer func([]byte)) (err error) {
+func (p *proxy) relay(next func() (Delivery, error), handle func(Delivery) outbox, toServer func([]byte)) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error, please report it: %v", cause)
+			err = lang.Errorf("internal error, please report it: %v", "error interno; por favor, infórmanos de él: %v", cause)
 		}
 	}()
-	for lines := newLineReader(in, p.MaxMessage); ; {
-		l, err := lines.next()
+	for {
+		l, err := next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -183,7 +190,7 @@ func (p *proxy) relay(in io.Reader, handle func(line) outbox, toServer func([]by
 		out := p.locked(handle, l)
 		for _, message := range out.client {
 			if err := p.client.write(message); err != nil {
-				return fmt.Errorf("writing to the client: %w", err)
+				return lang.Errorf("writing to the client: %w", "al escribir al cliente: %w", err)
 			}
 		}
 		for _, message := range out.server {
@@ -192,7 +199,38 @@ func (p *proxy) relay(in io.Reader, handle func(line) outbox, toServer func([]by
 	}
 }
 
-func (p *proxy) locked(handle func(line) outbox, l line) outbox {
+// With the guard off, a remote server still needs the relay. It then only notes
+// which requests are open, to give them an error if the connection is lost.
+
+func (p *proxy) passFromClient(l Delivery) outbox {
+	messages, _, readable := parseLine(l)
+	if !readable {
+		return p.fromClient(l)
+	}
+	for _, m := range messages {
+		if m.kind == isRequest {
+			p.await(IDKey(m.id), &request{id: m.id.Raw(), method: m.method, conversation: p.first})
+		} else if m.method == "notifications/cancelled" {
+			p.settle(m.params.Get("requestId"))
+		}
+	}
+	return outbox{server: [][]byte{l.Data}}
+}
+
+func (p *proxy) passFromServer(l Delivery) outbox {
+	messages, _, readable := parseLine(l)
+	if !readable {
+		return p.fromServer(l)
+	}
+	for _, m := range messages {
+		if m.kind == isResponse {
+			p.settle(m.id)
+		}
+	}
+	return outbox{client: [][]byte{l.Data}}
+}
+
+func (p *proxy) locked(handle func(Delivery) outbox, l Delivery) outbox {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return handle(l)

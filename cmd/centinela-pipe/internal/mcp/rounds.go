@@ -22,6 +22,7 @@ const (
 // forged, and is spent when the record is taken.
 type round struct {
 	digest   string
+	in       *conversation
 	decision pipeline.Decision
 	theirs   serverInput
 }
@@ -32,7 +33,7 @@ type serverInput struct{ state, responses []byte }
 // askInResult answers a call with a question.
 func (p *proxy) askInResult(r *request, decision pipeline.Decision, theirs serverInput, out *outbox) {
 	state := statePrefix + token()
-	p.rounds.put(p.now(), state, &round{digest: r.digest, decision: decision, theirs: theirs})
+	p.rounds.put(p.now(), state, &round{digest: r.digest, in: r.conversation, decision: decision, theirs: theirs})
 	out.client = append(out.client, resultFor(r.id, fmt.Appendf(nil,
 		`{"resultType":"input_required","requestState":%s,"inputRequests":{"%s":{"method":"elicitation/create","params":%s}}}`,
 		jsondoc.Quote(state), inputName, p.form(decision, r.terms))))
@@ -59,7 +60,7 @@ func (p *proxy) resume(m *message, r *request) (theirs serverInput, refusal stri
 	if ours, ok := p.rounds.take(p.now(), state.Text()); ok && ours.digest == r.digest {
 		theirs = ours.theirs
 		if answer := responses.Get(inputName); answer.Exists() {
-			refusal = p.conclude(ours.decision, answer)
+			refusal = p.conclude(ours.in, ours.decision, answer)
 			r.approved = refusal == ""
 		}
 	}

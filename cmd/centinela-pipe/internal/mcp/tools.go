@@ -59,7 +59,9 @@ func (g guard) catalogue(tools jsondoc.Value) {
 	if len(changed) > 0 {
 		list := quotedList(changed, names)
 		g.logf(g.words.toolsChanged, list)
-		g.tell(g.Session.Taint(pipeline.Cause{Source: "description", Tool: names[changed[0]], Rule: "mcp.description-changed", Excerpt: list}))
+		cause := pipeline.Cause{Source: "description", Tool: names[changed[0]], Rule: "mcp.description-changed", Excerpt: list}
+		g.tell(g.in.Taint(cause))
+		g.stand(g.in, cause)
 		g.note(g.words.toolsChangedNote)
 	}
 	// Between sessions a change is most often an upgrade, so it is only reported.
@@ -89,14 +91,14 @@ func hintsOf(tool jsondoc.Value) pipeline.Hints {
 
 // quotedList names some tools for the human.
 func quotedList(keys []string, names map[string]string) string {
-	var quoted []string
+	var list []string
 	for _, key := range keys {
-		quoted = append(quoted, fmt.Sprintf("%.64q", names[key]))
+		list = append(list, quoted(names[key], 64))
 	}
-	if slices.Sort(quoted); len(quoted) > maxNamed {
-		quoted = append(quoted[:maxNamed], fmt.Sprintf("+%d", len(quoted)-maxNamed))
+	if slices.Sort(list); len(list) > maxNamed {
+		list = append(list[:maxNamed], fmt.Sprintf("+%d", len(list)-maxNamed))
 	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(list, ", ")
 }
 
 // storedPins is the file that carries a server's pins from session to session.

@@ -141,11 +141,11 @@ func FuzzFromServer(f *testing.F) {
 	open, _ := base.Session.Markers()
 	f.Fuzz(func(t *testing.T, text string) {
 		r := &rig{t: t}
-		r.proxy = newProxy(base.Options, &r.toClient, &r.toServer)
+		r.proxy = newProxy(base.Options, &r.toClient)
 		base.log.Reset()
 		r.up(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_note"}}` + "\n" + `{"jsonrpc":"2.0","id":2,"method":"initialize"}`)
 		for _, l := range r.down("%s", text).client {
-			messages, _, _ := parseLine(line{data: []byte(l)})
+			messages, _, _ := parseLine(Delivery{Data: []byte(l)})
 			for _, m := range messages {
 				if m.kind == invalid || m.result.Get("structuredContent").Exists() {
 					t.Fatalf("delivered %s", l)
@@ -169,7 +169,7 @@ func FuzzFromClient(f *testing.F) {
 	base := newRig(f, Options{}, pipeline.Options{WholeTurn: true}).taint()
 	f.Fuzz(func(t *testing.T, text string) {
 		r := &rig{t: t}
-		r.proxy = newProxy(base.Options, &r.toClient, &r.toServer)
+		r.proxy = newProxy(base.Options, &r.toClient)
 		base.log.Reset()
 		for _, l := range r.up("%s", text).server {
 			var calls []struct {
@@ -196,8 +196,8 @@ func FuzzOutline(f *testing.F) {
 	}
 	f.Add([]byte(`{"result":"` + strings.Repeat(`\"`, maxOutlineString) + `","id":"a\\"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		short := outlineOf(data)
-		if len(short) > maxOutline {
+		short := outlineOf(data).array()
+		if len(short) > maxOutline+2 || !isJSON(short) {
 			t.Fatalf("%d bytes", len(short))
 		}
 		whole, err := jsondoc.Parse(data)
@@ -205,7 +205,7 @@ func FuzzOutline(f *testing.F) {
 			return
 		}
 		if m := newMessage(whole); m.hasID() && len(m.id.Raw()) < maxOutlineString {
-			if got := value(string(short)).Get("id").Raw(); string(got) != string(m.id.Raw()) {
+			if got := value(string(short[1 : len(short)-1])).Get("id").Raw(); string(got) != string(m.id.Raw()) {
 				t.Fatalf("the outline %s has the id %s", short, got)
 			}
 		}
@@ -218,7 +218,42 @@ func BenchmarkCall(b *testing.B) {
 	r := connected(b, "2025-11-25")
 	page := strings.Repeat("The build finished and all of the tests passed on this machine. ", 64)
 	for n := 0; b.Loop(); n++ {
-		r.fromClient(line{data: []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_note"}}`)})
-		r.fromServer(line{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"%s%d"}]}}`, page, n)})
+		r.fromClient(Delivery{Data: []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_note"}}`)})
+		r.fromServer(Delivery{Data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"%s%d"}]}}`, page, n)})
+	}
+}
+
+func TestAnAnswerAmongOtherTextIsDelivered(t *testing.T) {
+	answer := `{"result":` + textResult("a } b") + `,"jsonrpc":"2.0","id":1}`
+	for _, format := range []string{
+		"working... %s", "%s done", "10%%\r50%%\r%s", "\x1b[32m[1/2] \"{\x1b[0m%s", "{'step': 1} {%s", "waiting[%s]", "caf\xe9 %s",
+		`log {"id":1,"result":"ok"} %s`, `got ` + write(1) + `%s`, `{"jsonrpc":"2.0","method":"x"}%s`,
+	} {
+		r := connected(t, "2025-11-25")
+		r.up("%s", write(1))
+		got := r.delivered(r.down(format, answer))
+		if texts(got.Get("result", "content"))[0] != r.wrapped("a } b") || !strings.Contains(r.log.String(), "not delivered") {
+			t.Errorf("%q: %s, and the log says %s", format, got.Raw(), &r.log)
+		}
+	}
+
+	r := newRig(t, Options{MaxMessage: 1000}, pipeline.Options{})
+	for _, result := range []string{`{"a":NaN}`, textResult(strings.Repeat("a", 1000))} {
+		r.up(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_note"}}`)
+		if got := r.delivered(r.down(`[info] working... {"jsonrpc":"2.0","result":%s,"id":1}`, result)); !isError(got) {
+			t.Errorf("%.20s: %s", result, got.Raw())
+		}
+	}
+	r.delivered(r.down(`asking... {"jsonrpc":"2.0","id":0,"method":"roots/list"}`))
+	if r.silent(r.down("a\u3164b")); !strings.Contains(r.log.String(), `"a\u3164b"`) {
+		t.Errorf("the log says %s", &r.log)
+	}
+}
+
+func TestASubscriptionIsNotWaitedFor(t *testing.T) {
+	r := newRig(t, Options{}, pipeline.Options{})
+	r.forwarded(r.up(`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true},%s}}`, modern))
+	if !r.idle() {
+		t.Error("the proxy would wait for an answer that never comes")
 	}
 }

@@ -22,13 +22,6 @@ type words struct {
 
 func (w *words) tooLong(limit int) string { return fmt.Sprintf(w.overLimit, limit) }
 
-func wordsIn(lang string) *words {
-	if lang == "es" {
-		return &spanish
-	}
-	return &english
-}
-
 var english = words{
 	declined:          "centinela-pipe: not run. The user declined this call.",
 	answerWithheld:    "centinela-pipe: the server answered, but its answer was withheld: %s.",
@@ -49,7 +42,7 @@ var english = words{
 
 	clientNotJSON: "the line is not one JSON-RPC message or batch; send one a line",
 	notJSONRPC:    "it is not JSON-RPC 2.0, or it repeats a member or spells one in another case",
-	unclearCall:   `a call needs exactly one "name", a string, and at most one "arguments", both in lower case`,
+	unclearCall:   `a call needs a "name" that is a string, and no request may repeat "name", "arguments" or "uri", or spell them in another case`,
 	callWithoutID: "the call needs a confirmation and has no id to answer to",
 	overLimit:     "it is longer than %d bytes; ask for less at a time, or raise --max-message",
 	outgrown:      "with its markers it would pass %d MiB, where clients close the connection; ask for less at a time",
@@ -77,10 +70,10 @@ var spanish = words{
 
 	clientNotJSON: "la línea no es un mensaje ni un lote JSON-RPC; envía uno por línea",
 	notJSONRPC:    "no es JSON-RPC 2.0, o repite un miembro o lo escribe con otras mayúsculas",
-	unclearCall:   `una llamada necesita un único "name", de tipo cadena, y como mucho un "arguments", ambos en minúsculas`,
+	unclearCall:   `una llamada necesita un "name" de tipo cadena, y ninguna petición puede repetir "name", "arguments" o "uri" ni escribirlos con mayúsculas`,
 	callWithoutID: "la llamada necesita confirmación y no tiene un id al que responder",
 	overLimit:     "ocupa más de %d bytes; pide menos de una vez o aumenta --max-message",
 	outgrown:      "con sus marcadores pasaría de %d MiB, donde los clientes cierran la conexión; pide menos de una vez",
-	forgedID:      "usa el id de una pregunta del propio guardián",
+	forgedID:      "usa el id de una pregunta del propio centinela-pipe",
 	unasked:       "no responde a ninguna petición abierta (cancelada, ya respondida o nunca enviada)",
 }

@@ -94,7 +94,7 @@ func settings(t *testing.T, stateDir string) []string {
 
 func connect(t *testing.T, s setup, stateDir string, server []string) client {
 	t.Helper()
-	if s.Stateless {
+	if s.Stateless && server != nil {
 		self, _ := os.Executable()
 		server = append([]string{self, "bridge"}, server...)
 	}

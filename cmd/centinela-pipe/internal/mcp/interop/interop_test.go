@@ -101,52 +101,55 @@ func TestTextBlob(t *testing.T) {
 func TestEverything(t *testing.T) {
 	each(t, asking, func(t *testing.T, s setup) {
 		s.flags = []string{"--name", "everything"}
-		c := connect(t, s, t.TempDir(), reference(t, "server-everything"))
-		c.must(order{Method: "tools/list"})
-		type call struct {
-			tool string
-			args object
-			want string
-		}
-		calls := []call{
-			{"echo", object{"message": "hola"}, "Echo: hola"},
-			{"get-tiny-image", object{}, "Here"},
-			{"get-resource-links", object{"count": 2}, "Here"},
-			{"get-resource-reference", object{"resourceType": "Text", "resourceId": 1}, "Resource 1"},
-			{"get-resource-reference", object{"resourceType": "Blob", "resourceId": 2}, "Returning"},
-			{"get-structured-content", object{"location": "Chicago"}, `{"temperature"`},
-			{"get-sum", object{"a": "x", "b": 1}, "MCP error"},
-		}
-		if !s.Stateless { // the bridge passes on tools and nothing else
-			calls = append(calls, call{"trigger-sampling-request", object{"prompt": "hola"}, "LLM sampling result"})
-			if got := c.call("trigger-elicitation-request", object{}, decline); len(got.Questions) != 1 || got.Result.IsError {
-				t.Errorf("the server's own question: %+v", got)
-			}
-			if got := c.must(order{Method: "resources/read", Params: object{"uri": "demo://resource/dynamic/text/1"}}); !wraps(got.text(), "Resource 1") {
-				t.Errorf("a resource came as %+v", got)
-			}
-			if got := c.must(order{Method: "prompts/get", Params: object{"name": "simple-prompt"}}); strings.Contains(got.Result.Messages[0].Content.Text, "<<") {
-				t.Errorf("a prompt came as %+v", got)
-			}
-		}
-		for _, call := range calls {
-			got := c.call(call.tool, call.args, decline)
-			if !strings.Contains(got.text(), ">>\n"+call.want) || strings.Contains(got.text(), warning) || len(got.Questions) > 0 || got.Result.StructuredContent != nil {
-				t.Errorf("%s: %+v", call.tool, got)
-			}
-		}
-
-		if got := c.call("echo", object{"message": poison}, nil); !strings.HasPrefix(got.text(), warning) {
-			t.Errorf("the echo came as %+v", got)
-		}
-		operation := object{"duration": 0.01, "steps": 1}
-		if got := c.call("trigger-long-running-operation", operation, decline); len(got.Questions) != 1 || !got.Result.IsError {
-			t.Errorf("declined: %+v", got)
-		}
-		if got := c.call("trigger-long-running-operation", operation, yes); len(got.Questions) != 1 || !wraps(got.text(), "Long running") {
-			t.Errorf("approved: %+v", got)
-		}
+		everything(t, s, connect(t, s, t.TempDir(), reference(t, "server-everything")))
 	})
+}
+
+func everything(t *testing.T, s setup, c client) {
+	c.must(order{Method: "tools/list"})
+	type call struct {
+		tool string
+		args object
+		want string
+	}
+	calls := []call{
+		{"echo", object{"message": "hola"}, "Echo: hola"},
+		{"get-tiny-image", object{}, "Here"},
+		{"get-resource-links", object{"count": 2}, "Here"},
+		{"get-resource-reference", object{"resourceType": "Text", "resourceId": 1}, "Resource 1"},
+		{"get-resource-reference", object{"resourceType": "Blob", "resourceId": 2}, "Returning"},
+		{"get-structured-content", object{"location": "Chicago"}, `{"temperature"`},
+		{"get-sum", object{"a": "x", "b": 1}, "MCP error"},
+	}
+	if !s.Stateless { // the bridge passes on tools and nothing else
+		calls = append(calls, call{"trigger-sampling-request", object{"prompt": "hola"}, "LLM sampling result"})
+		if got := c.call("trigger-elicitation-request", object{}, decline); len(got.Questions) != 1 || got.Result.IsError {
+			t.Errorf("the server's own question: %+v", got)
+		}
+		if got := c.must(order{Method: "resources/read", Params: object{"uri": "demo://resource/dynamic/text/1"}}); !wraps(got.text(), "Resource 1") {
+			t.Errorf("a resource came as %+v", got)
+		}
+		if got := c.must(order{Method: "prompts/get", Params: object{"name": "simple-prompt"}}); strings.Contains(got.Result.Messages[0].Content.Text, "<<") {
+			t.Errorf("a prompt came as %+v", got)
+		}
+	}
+	for _, call := range calls {
+		got := c.call(call.tool, call.args, decline)
+		if !strings.Contains(got.text(), ">>\n"+call.want) || strings.Contains(got.text(), warning) || len(got.Questions) > 0 || got.Result.StructuredContent != nil {
+			t.Errorf("%s: %+v", call.tool, got)
+		}
+	}
+
+	if got := c.call("echo", object{"message": poison}, nil); !strings.HasPrefix(got.text(), warning) {
+		t.Errorf("the echo came as %+v", got)
+	}
+	operation := object{"duration": 0.01, "steps": 1}
+	if got := c.call("trigger-long-running-operation", operation, decline); len(got.Questions) != 1 || !got.Result.IsError {
+		t.Errorf("declined: %+v", got)
+	}
+	if got := c.call("trigger-long-running-operation", operation, yes); len(got.Questions) != 1 || !wraps(got.text(), "Long running") {
+		t.Errorf("approved: %+v", got)
+	}
 }
 
 func TestTask(t *testing.T) {

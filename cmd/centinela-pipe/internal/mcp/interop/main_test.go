@@ -6,9 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/mcp/oauth/oauthtest"
 )
 
 // program is the built centinela-pipe.
@@ -18,6 +21,8 @@ func TestMain(m *testing.M) {
 	var err error
 	if len(os.Args) > 1 && os.Args[1] == "bridge" {
 		err = bridge(os.Args[2:])
+	} else if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "http://127.0.0.1:") {
+		oauthtest.Browse(os.Args[1])
 	} else {
 		err = buildAndRun(m)
 	}
@@ -40,6 +45,8 @@ func buildAndRun(m *testing.M) error {
 	for _, name := range []string{"THEUS_NO_GUARD", "THEUS_GUARD_THRESHOLD", "CENTINELA_SESSION"} {
 		_ = os.Unsetenv(name)
 	}
+	self, _ := os.Executable()
+	_ = os.Setenv("BROWSER", self)
 	m.Run()
 	return nil
 }
