@@ -43,6 +43,7 @@ type helpPage struct {
 	strings.Builder
 	lang  lang.Lang
 	width int
+	vars  kong.Vars
 	// untranslated is the texts that had to be written in English.
 	untranslated []string
 }
@@ -50,7 +51,7 @@ type helpPage struct {
 // printHelp writes the help of the command, or of the subcommand at node.
 func (c *command) printHelp(a *app, node *kong.Node) error {
 	columns, _ := strconv.Atoi(os.Getenv("COLUMNS"))
-	p := helpPage{lang: a.lang(), width: max(60, min(cmp.Or(columns, display.Columns(a.stdout), 80), 100))}
+	p := helpPage{lang: a.lang(), vars: c.vars, width: max(60, min(cmp.Or(columns, display.Columns(a.stdout), 80), 100))}
 	p.write(c, node)
 	_, err := io.WriteString(a.stdout, p.String())
 	return cmp.Or(err, errAnswered)
@@ -95,6 +96,9 @@ func (p *helpPage) write(c *command, node *kong.Node) {
 func (p *helpPage) text(english, spanish string) string {
 	if spanish == "" {
 		p.untranslated = append(p.untranslated, english)
+	}
+	for name, value := range p.vars { // kong has done so in English
+		spanish = strings.ReplaceAll(spanish, "${"+name+"}", value)
 	}
 	return lang.Pick(p.lang, english, cmp.Or(spanish, english))
 }

@@ -29,6 +29,8 @@ type command struct {
 	// grammar returns a pointer to a new kong grammar. It, or each of its
 	// subcommands, has a method Run(*app) error.
 	grammar func() any
+	// vars are what ${name} stands for in the grammar's tags.
+	vars kong.Vars
 	// shortcut, if set, may return what parsing args would have given, to save
 	// the millisecond that building the grammar takes. It returns nil otherwise.
 	shortcut func(args []string) runner
@@ -142,6 +144,7 @@ func (c *command) parser(stdout io.Writer, more ...kong.Option) (*kong.Kong, err
 	grammar := c.grammar()
 	options := []kong.Option{
 		kong.Name(c.title()),
+		c.vars,
 		kong.Writers(stdout, io.Discard),
 		kong.Help(func(kong.HelpOptions, *kong.Context) error { return errAnswered }),
 	}
