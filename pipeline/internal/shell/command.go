@@ -49,7 +49,7 @@ func (a *analysis) run(words []Word, c Command) (dirs []Word) {
 			if to.Text == "-" || c.Program == "popd" {
 				to = unknown
 			}
-			if dirs = enter(a.dirs, to, true); len(c.Via) > 0 && !c.Fed || folder != "" {
+			if dirs = enter(a.dirs, to, true); folder != "" {
 				dirs = union(dirs, a.dirs) // a program's cd does not move the shell
 			}
 			a.dirs = union(dirs, a.dirs)

@@ -112,7 +112,8 @@ func (p *program) read(args []Word) reading {
 	if p.fields["runs"] == "find" {
 		args, r.ok = withoutCommands(args)
 	}
-	if p.is("bundled") && len(args) > 0 && !args[0].Expands && only(args[0].Text, letters) {
+	if p.is("bundled") && len(args) > 0 && !strings.HasPrefix(args[0].Text, "-") {
+		r.ok = !args[0].Expands && !args[0].home
 		args = append([]Word{{Text: "-" + args[0].Text}}, args[1:]...)
 	}
 	inert, words, rules := p.is("inert"), p.is("words"), p.options()
