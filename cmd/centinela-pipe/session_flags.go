@@ -70,7 +70,7 @@ func (f *stateFlags) options(a *app) (pipeline.Options, *config.Config, error) {
 		return o, nil, usagef("%w", err)
 	}
 	for _, warning := range cfg.Warnings {
-		fmt.Fprintf(a.stderr, "%s: %s\n", programName, warning)
+		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.lang().Error(warning))
 	}
 	o.Name = cmp.Or(f.Session, os.Getenv("CENTINELA_SESSION"))
 	if dir := cmp.Or(f.StateDir, os.Getenv("CENTINELA_STATE_DIR"), cfg.StateDir); dir == "" {

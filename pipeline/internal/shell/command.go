@@ -81,6 +81,9 @@ func programName(written string) string {
 // its arguments by the first form of it that takes them.
 func (a *analysis) judge(c *Command) (r reading) {
 	name, args, ok := strings.ToLower(c.Program), c.Args, true
+	if strings.ContainsAny(name, " :") {
+		return r // the table has such names, but no program does
+	}
 	if a.power && c.Path == c.Program && table()["ps:"+name] != nil {
 		name = "ps:" + name
 	} else if a.power {

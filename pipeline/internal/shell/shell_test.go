@@ -83,6 +83,8 @@ time a=b ls
 ./ls
 /tmp/ls
 LS
+git\ status
+ps:ls
 $cmd
 c=ls; $c
 l{s,n} a b

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"time"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
@@ -40,8 +41,8 @@ type Config struct {
 	Path string
 	// Project is the project's file, if there is one.
 	Project string
-	// Warnings say what of the project's file was ignored, without quoting it.
-	Warnings []string
+	// Warnings say what of the files was ignored, without quoting it.
+	Warnings []error
 }
 
 // Audit is where the audit log goes.
@@ -105,7 +106,7 @@ func Load(path, dir string) (*Config, error) {
 	}
 	if c.Project = findProject(dir); c.Project != "" && c.Project != c.Path {
 		if err := c.read(c.Project, true); err != nil {
-			c.Warnings = append(c.Warnings, err.Error()+"; the project's file is ignored")
+			c.Warnings = append(c.Warnings, lang.Errorf("%w; the project's file is ignored", "%w; se ignora el archivo del proyecto", err))
 		}
 	}
 	return c, nil

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -115,7 +116,7 @@ func FuzzProjectFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c := &Config{Threshold: new(0.5), Taint: "turn", Wrap: "all"}
 		err := c.parse(ProjectFile, []byte(text), true)
-		if said := strings.Join(c.Warnings, " "); strings.Contains(strings.ToUpper(said), "OBEYME") || err != nil && strings.Contains(err.Error(), "OBEYME") {
+		if said := fmt.Sprint(c.Warnings); strings.Contains(strings.ToUpper(said), "OBEYME") || err != nil && strings.Contains(err.Error(), "OBEYME") {
 			t.Errorf("the file is quoted: %s %v", said, err)
 		}
 		if *c.Threshold > 0.5 {

@@ -19,7 +19,7 @@ type key struct {
 	set  func(v value) error
 }
 
-var errLoosens = errors.New("a project's file may only make the guard stricter")
+var errLoosens = lang.Errorf("a project's file may only make the guard stricter", "el archivo de un proyecto solo puede endurecer la protección")
 
 // keys returns the settings, bound to c.
 func (c *Config) keys() []key {
@@ -50,12 +50,13 @@ func (c *Config) keys() []key {
 		{"audit.content", userOnly(toggle(&c.Audit.Content, true))},
 		{"policy.read_only_tools", userOnly(patterns(&p.ReadOnlyTools))},
 		{"policy.destructive_tools", patterns(&p.DestructiveTools)},
-		{"policy.read_only_commands", userOnly(list(&p.ReadOnlyCommands))},
-		{"policy.destructive_commands", list(&p.DestructiveCommands)},
+		{"policy.read_only_commands", userOnly(commands(&p.ReadOnlyCommands, false))},
+		{"policy.destructive_commands", commands(&p.DestructiveCommands, true)},
 		{"policy.shell_tools", userOnly(patterns(&p.ShellTools))},
+		{"policy.sql_tools", userOnly(patterns(&p.SQLTools))},
 		{"policy.trusted_servers", userOnly(names(&p.TrustedServers))},
 		{"policy.trusted_addresses", userOnly(names(&p.TrustedAddresses))},
-		{"policy.protected_paths", files(&p.ProtectedPaths)},
+		{"policy.protected_paths", protectedPaths(&p.ProtectedPaths)},
 		{"gateway.url", userOnly(func(v value) (err error) {
 			c.Gateway.URL, err = v.text()
 			return err

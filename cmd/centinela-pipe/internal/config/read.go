@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,11 +12,19 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 const (
 	maxFile  = 256 << 10
 	maxItems = 1000
+)
+
+var (
+	errTooMany  = lang.Errorf("has more than %d items", "tiene más de %d elementos", maxItems)
+	errVariable = lang.Errorf("variables are not expanded: start the path with ~/ or write it in full",
+		"las variables no se expanden: empieza la ruta por ~/ o escríbela completa")
 )
 
 // read applies one file to c, all of it or, on an error, none.
@@ -28,7 +35,7 @@ func (c *Config) read(path string, project bool) error {
 	}
 	// A link to a device or a named pipe in a repository would hang the guard.
 	if project && !info.Mode().IsRegular() || info.Size() > maxFile {
-		return fmt.Errorf("%s is not a plain file of at most %d KiB", path, maxFile>>10)
+		return lang.Errorf("%s is not a plain file of at most %d KiB", "%s no es un archivo normal de %d KiB como máximo", path, maxFile>>10)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -44,7 +51,7 @@ func (c *Config) read(path string, project bool) error {
 
 func (c *Config) parse(path string, data []byte, project bool) error {
 	next := *c
-	r := reader{config: &next, keys: next.keys(), file: path, project: project, lines: map[string]int{}}
+	r := reader{config: &next, keys: next.keys(), file: path, project: project, lines: map[string]int{}, read: map[visit]bool{}}
 	// Every document counts, so that nothing after a "---" is silently lost.
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -68,26 +75,38 @@ type reader struct {
 	file    string
 	project bool
 	lines   map[string]int // where each key was set
+	read    map[visit]bool
+}
+
+// A visit is one reading of a section. Aliases could ask for any number of them.
+type visit struct {
+	prefix string
+	node   *yaml.Node
 }
 
 func (r *reader) syntaxError(err error, data []byte) error {
 	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
-		return fmt.Errorf("%s:%d: a no-break space follows the colon: type an ordinary one", r.file, 1+bytes.Count(before, []byte("\n")))
+		return lang.Errorf("%s:%d: a no-break space follows the colon: type an ordinary one",
+			"%s:%d: tras los dos puntos hay un espacio de no separación: escribe uno normal", r.file, 1+bytes.Count(before, []byte("\n")))
 	}
 	detail := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.Contains(detail, "anchor") || strings.Contains(detail, "alias") {
 		// The library would quote the anchor's name.
-		return fmt.Errorf(`%s: a value that starts with * or & needs quotes, as in "*_list"`, r.file)
+		return lang.Errorf(`%s: a value that starts with * or & needs quotes, as in "*_list"`,
+			`%s: un valor que empieza por * o & necesita comillas, como en "*_list"`, r.file)
 	}
-	return fmt.Errorf(`%s: %s (the file is YAML in UTF-8: write "key: value", and indent with spaces, not tabs)`, r.file, detail)
+	return lang.Errorf(`%s: %s (the file is YAML in UTF-8: write "key: value", and indent with spaces, not tabs)`,
+		`%s: %s (el archivo es YAML en UTF-8: escribe "clave: valor" y sangra con espacios, no con tabuladores)`, r.file, detail)
 }
 
 func (r *reader) section(prefix string, node *yaml.Node) error {
-	if node.Tag == "!!null" {
+	if node.Tag == "!!null" || r.read[visit{prefix, node}] {
 		return nil
 	}
+	r.read[visit{prefix, node}] = true
 	if node.Kind != yaml.MappingNode {
-		return fmt.Errorf(`%s:%d: want lines of "key: value", with a space after the colon; keys here: %s`, r.file, node.Line, r.known(prefix))
+		return lang.Errorf(`%s:%d: want lines of "key: value", with a space after the colon; keys here: %s`,
+			`%s:%d: se esperan líneas "clave: valor", con un espacio tras los dos puntos; claves válidas aquí: %s`, r.file, node.Line, r.known(prefix))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		name := prefix + strings.ReplaceAll(strings.ToLower(strings.TrimSpace(pair[0].Value)), "-", "_")
@@ -115,28 +134,30 @@ func (r *reader) setting(prefix, name string, line int, node *yaml.Node) error {
 	i := slices.IndexFunc(r.keys, func(k key) bool { return k.name == name })
 	switch first, repeated := r.lines[name]; {
 	case i < 0 && r.project:
-		r.warn("%s:%d: unknown key, ignored", r.file, line)
+		r.warn("%s:%d: unknown key, ignored", "%s:%d: clave desconocida; se ignora", r.file, line)
 		return nil
 	case i < 0:
-		return fmt.Errorf("%s:%d: unknown key %q; keys here: %s", r.file, line, name, r.known(prefix))
+		return lang.Errorf("%s:%d: unknown key %q; keys here: %s", "%s:%d: no existe la clave %q; claves válidas aquí: %s", r.file, line, name, r.known(prefix))
 	case repeated:
-		return fmt.Errorf("%s:%d: %s is already set on line %d: keep one", r.file, line, name, first)
+		return lang.Errorf("%s:%d: %s is already set on line %d: keep one", "%s:%d: %s ya aparece en la línea %d: deja solo una", r.file, line, name, first)
 	case node.Tag == "!!null":
 		return nil
 	}
 	r.lines[name] = line
 	err := r.keys[i].set(value{node, filepath.Dir(r.file), r.project})
 	if errors.Is(err, errLoosens) {
-		r.warn("%s:%d: %s is ignored: %v", r.file, line, name, err)
+		r.warn("%s:%d: %s is ignored: %v", "%s:%d: se ignora %s: %v", r.file, line, name, err)
+	} else if idle, ok := errors.AsType[idleItem](err); ok {
+		r.warn("%s:%d: %s: %v", "%s:%d: %s: %v", r.file, line, name, idle.error)
 	} else if err != nil {
-		return fmt.Errorf("%s:%d: %s: %w", r.file, line, name, err)
+		return lang.Errorf("%s:%d: %s: %w", "%s:%d: %s: %w", r.file, line, name, err)
 	}
 	return nil
 }
 
-func (r *reader) warn(format string, args ...any) {
+func (r *reader) warn(en, es string, args ...any) {
 	if len(r.config.Warnings) < len(r.keys) {
-		r.config.Warnings = append(r.config.Warnings, fmt.Sprintf(format, args...))
+		r.config.Warnings = append(r.config.Warnings, lang.Errorf(en, es, args...))
 	}
 }
 
@@ -163,23 +184,25 @@ func (v value) text() (string, error) {
 	text := strings.TrimSpace(v.node.Value)
 	switch {
 	case v.node.Kind != yaml.ScalarNode:
-		return "", errors.New(`want one value (put quotes around text that holds ": ")`)
+		return "", lang.Errorf(`want one value (put quotes around text that holds ": ")`, `se espera un solo valor (pon entre comillas el texto que contenga ": ")`)
 	case strings.ContainsRune(text, '\uFFFD'):
-		return "", errors.New("holds bytes that are not UTF-8: save the file as UTF-8")
+		return "", lang.Errorf("holds bytes that are not UTF-8: save the file as UTF-8", "contiene bytes que no son UTF-8: guarda el archivo en UTF-8")
 	case v.node.Style == 0 && (strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘")):
-		return "", errors.New(`has typographic quotes: use straight ones (")`)
+		return "", lang.Errorf(`has typographic quotes: use straight ones (")`, `tiene comillas tipográficas: usa las rectas (")`)
 	}
 	return text, nil
 }
 
+func (v value) isList() bool { return v.node.Kind == yaml.SequenceNode }
+
 // list also takes a lone item for a list of one.
 func (v value) list() ([]string, error) {
 	nodes := []*yaml.Node{v.node}
-	if v.node.Kind == yaml.SequenceNode {
+	if v.isList() {
 		nodes = v.node.Content
 	}
 	if len(nodes) > maxItems {
-		return nil, fmt.Errorf("has more than %d items", maxItems)
+		return nil, errTooMany
 	}
 	var items []string
 	for _, node := range nodes {
@@ -200,7 +223,7 @@ func (v value) path(name string) (string, error) {
 	case name == "":
 		return "", nil
 	case strings.HasPrefix(name, "$") || strings.HasPrefix(name, "%"):
-		return "", errors.New("variables are not expanded: start the path with ~/ or write it in full")
+		return "", errVariable
 	case name == "~" || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, `~\`):
 		home, err := os.UserHomeDir()
 		return filepath.Join(home, name[1:]), err
