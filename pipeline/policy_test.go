@@ -72,7 +72,9 @@ var costlyCalls = map[string]func(n int) (tool string, args any){
 		return "Write", map[string]string{"file_path": "a", "content": strings.Repeat("see docs.example/a for a line.\n", 12*n)}
 	},
 	"numbers": func(n int) (string, any) { return "send", make([]int, 180*n) },
-	"query":   func(n int) (string, any) { return "query", map[string]string{"q": strings.Repeat("select (a); ", 30*n)} },
+	"query": func(n int) (string, any) {
+		return "query", map[string]string{"q": strings.Repeat("select (a); ", 30*n)}
+	},
 }
 
 func shellCall(start, first, second string) func(int) (string, any) {
