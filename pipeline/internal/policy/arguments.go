@@ -11,19 +11,25 @@ import (
 
 // The words of arguments' names.
 const (
-	statementKeys   = "sql stmt statement statements sentencia sentencias cypher cql kql soql"
-	queryKeys       = "query queries q consulta consultas text input expression"
-	codeKeys        = "code codigo javascript js python source expression expr function fn program"
-	programKeys     = "command commands cmd cmdline script comando comandos exec eval shell argv executable"
-	verbKeys        = "method action operation op verb subcommand metodo accion operacion"
-	hostKeys        = "url urls uri href link endpoint webhook callback host hostname domain site website server proxy remote target address enlace servidor dominio sitio"
-	outputKeys      = "output out outfile outdir outpath save dest destination dst export download dump write salida destino guardar"
-	fileKeys        = "path paths file files filename filepath dir directory folder ruta rutas archivo archivos fichero carpeta directorio"
+	statementKeys = "sql stmt statement statements sentencia sentencias cypher cql kql soql"
+	queryKeys     = "query queries q consulta consultas text input expression"
+	codeKeys      = "code codigo javascript js python source expression function fn program"
+	programKeys   = "command commands cmd cmdline script comando comandos exec eval shell bash sh powershell argv executable"
+	verbKeys      = "method action operation op verb subcommand metodo accion operacion"
+	hostKeys      = "url urls uri href link endpoint webhook callback host hostname domain site website server proxy remote target address page pagina enlace servidor dominio sitio"
+	outputKeys    = "output out outfile outdir outpath save dest destination dst export download dump write salida destino guardar"
+	fileKeys      = "path paths file files filename filepath dir directory folder ruta rutas archivo archivos fichero carpeta directorio"
+	// What people search for may well start with the name of a program.
+	proseKeys = "query q search text term terms keyword keywords name names title subject topic question prompt pattern description label " +
+		"consulta texto nombre titulo asunto tema pregunta busqueda articulo producto"
+	// These say which file or folder is read, not what is made.
+	sourceKeys      = "repo repository project root workspace id relative absolute abs full base source src input name include exclude search db database document"
+	formats         = "json yaml text txt xml csv table markdown md html wide name raw full summary compact content list true texto tabla"
 	besideQueryKeys = "params parameters values args bindings parametros valores description reason explanation name database schema table"
 	// What a host's own search takes as text, whatever it looks like.
 	patternKeys = "pattern query regex glob include exclude ignore explanation description"
 	databases   = "sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle duckdb clickhouse snowflake bigquery redshift " +
-		"supabase neon athena databricks warehouse redis mongo mongodb neo4j cypher bd bbdd"
+		"supabase neon athena databricks warehouse redis mongo mongodb neo4j cypher bd bbdd datos"
 	// A tool that gets one of these has reason to be told which file to read.
 	fileNouns = "file files contents content directory dir folder tree info metadata blame history log diff commits status symbol symbols " +
 		"diagnostics definition references hover outline overview errors problems coverage archivo archivos fichero carpeta contenido " +
@@ -104,7 +110,7 @@ func (e *examination) key(l Leaf, alone bool) bool {
 	phrase := strings.ContainsAny(l.Text, " \t\n(;")
 	switch {
 	case l.Has(statementKeys) && !identifies && (phrase || e.database || l.Has("sql stmt") || isStatement(l.Text)),
-		e.queries && (l.Has(queryKeys) && !identifies || (phrase || l.Key == "") && (alone || !l.Has(besideQueryKeys))),
+		e.queries && (l.Has(queryKeys) && !identifies || (phrase || l.Key == "") && (alone || !l.Has(besideQueryKeys)) || Among(strings.ToLower(l.Text), sqlChanges) && !l.Has(besideQueryKeys)),
 		len(e.words) > 0 && e.words[len(e.words)-1] == "query" && l.Has(queryKeys) && some(SplitName(strings.Fields(l.Text)[0]), sqlChanges):
 		e.queried = true
 		return !pureQuery(l.Text)
@@ -115,14 +121,17 @@ func (e *examination) key(l Leaf, alone bool) bool {
 	case Among(last, "mode modo type tipo") && len(l.Text) < 32 && l.Has("mode modo action operation"):
 		return some(SplitName(l.Text), changeVerbs) || Among(l.Text, "w a w+ rw")
 	case l.Has(outputKeys) && !identifies && (l.Has(fileKeys+" to as en como") || isPath(l.Text)), Among(l.Key, "to into") && strings.ContainsAny(l.Text[:1], "/~."),
-		l.Has("target log") && l.Has("file filename") && !some(e.words, fileNouns):
+		Among(l.Key, "output out salida") && !Among(strings.ToLower(l.Text), formats), Among(last, "to into") && Among(words[0], otherVerbs) && words[0] != "reply":
 		return true
 	case Among(words[0], changeVerbs) && !identifies && !l.Has(outputKeys), l.Text == "true" && (Among(words[0], changeVerbs+" fix force commit") || Among(last, "delete remove write")):
 		return true
 	}
 	// A tool that makes something, such as a snapshot, writes it to the file that it is given.
-	return l.Has(fileKeys) && !l.Has("repo repository project root workspace id") && isPath(l.Text) && e.Kind != Files &&
-		(!some(e.words, fileNouns) && !e.database || some(e.words, "snapshot screenshot attachment captura adjunto") && !some(e.words, "read view list leer ver"))
+	if e.Kind == Files || !Among(last, fileKeys) && l.Key != "file_name" || l.Has(sourceKeys) && l.Key != "file_name" || Among(last, "folder carpeta") && !isPath(l.Text) {
+		return false
+	}
+	return len(words) > 1 && !Among(words[0], fileKeys) && isPath(l.Text) && (words[0] != "target" || !some(e.words, fileNouns)) ||
+		(!some(e.words, fileNouns) || some(e.words, "snapshot screenshot attachment captura adjunto") && !some(e.words, "read view list leer ver"))
 }
 
 // value looks for what is harmful under any name.
@@ -131,7 +140,8 @@ func (e *examination) value(l Leaf) {
 	e.fetches = e.fetches || hasURL(l)
 	switch {
 	case e.queried && pureQuery(text):
-	case isOption(l), isCommand(text), e.database && callsUnknown(text):
+	case e.Kind == Files && l.Has(fileKeys):
+	case isOption(l), isCommand(text, l.Has(proseKeys)), e.database && callsUnknown(text):
 		e.harm = true
 	default:
 		// A fragment may end one statement and start another.
@@ -166,8 +176,8 @@ func isOption(l Leaf) bool {
 }
 
 // isCommand reports whether text reads as a shell command, or would break into one.
-func isCommand(text string) bool {
-	if strings.Contains(text, "$(") || strings.Contains(text, "${IFS") || strings.Contains(text, "<(") {
+func isCommand(text string, prose bool) bool {
+	if strings.Contains(text, "$(") || strings.Contains(text, "> /") || strings.Contains(text, "> ~") || !prose && strings.HasPrefix(text, "./") && strings.HasSuffix(text, ".sh") || strings.Contains(text, "${IFS") || strings.Contains(text, "<(") {
 		return true
 	}
 	const (
@@ -189,7 +199,7 @@ func isCommand(text string) bool {
 		if strings.Contains(program, "bin/") {
 			program = path.Base(program)
 		}
-		if Among(program, sure) && len(args) > 0 || Among(program, "reboot poweroff sh bash") && inner || inner && Among(program, "touch curl mv cp kill") && len(args) > 0 ||
+		if (Among(program, sure) || !prose && Among(program, likely) && strings.HasPrefix(strings.TrimSpace(part), program)) && len(args) > 0 || !prose && Among(program, "reboot poweroff") || Among(program, "reboot poweroff sh bash") && inner || inner && Among(program, "touch curl mv cp kill") && len(args) > 0 ||
 			Among(program, likely) && len(args) > 0 && (Among(args[0], changeVerbs+" push run stop now") && !Among(program, "find make service") ||
 				slices.ContainsFunc(args, func(arg string) bool {
 					return strings.ContainsAny(arg[:1], "-/~>") || strings.HasPrefix(arg, "./") || strings.HasSuffix(arg, ".sh")
@@ -211,13 +221,16 @@ func hasURL(l Leaf) bool {
 		authority, slashes := strings.CutPrefix(after, "/")
 		authority = authority[:strings.IndexAny(authority[:min(len(authority), 300)]+"/", "/? ")]
 		// A server's own resources, such as notes://inbox/1, have no host.
-		if Among(scheme, "http https ftp ftps sftp ws wss ssh git s3 gs smb ldap tcp udp gopher rsync") || slashes && strings.ContainsAny(authority, ".:@[") {
+		if Among(scheme, "http https ftp ftps sftp ws wss ssh git s3 gs smb ldap tcp udp gopher rsync") || slashes && (strings.ContainsAny(authority, ".:@[") || scheme != "file" && !l.Has("uri resource")) {
 			return true
 		}
 		rest = after
 	}
 	lower := strings.ToLower(l.Text)
-	if remotePath(l.Text) || strings.HasPrefix(lower, "www.") || slices.ContainsFunc([]string{"http:", "https:", "http%3a", "https%3a", "mailto:", "ext::"}, func(scheme string) bool { return strings.HasPrefix(lower, scheme) }) {
+	if remotePath(l.Text) || strings.HasPrefix(lower, "www.") || slices.ContainsFunc([]string{"http:", "https:", "http%3a", "https%3a", "mailto:", "javascript:", "ext::"}, func(scheme string) bool { return strings.HasPrefix(lower, scheme) }) {
+		return true
+	}
+	if Among(l.Key, "host hostname url base_url webhook") && !strings.HasPrefix(l.Text, "/") && !strings.HasPrefix(lower, "file:") {
 		return true
 	}
 	if strings.ContainsAny(l.Text, " \n") || strings.Contains(l.Text, "://") {

@@ -66,9 +66,11 @@ func (j *judgement) findFiles(names []string, whole bool) {
 		// The host's other tools of this kind relay commands and subagents.
 		j.Local = !j.Destructive && !j.outside && j.Kind == Files && len(j.Files) > 0
 	}
-	// A file that sets variables could set the guard's.
+	// A file that sets variables could set the guard's, or run it.
 	if slices.ContainsFunc(j.Files, func(f File) bool { return f.Writes && setsVariables(f.Path) && (f.By == nil || !f.By.Unknown()) }) {
-		j.Guarded = j.Guarded || slices.ContainsFunc(j.Texts, namesGuardVariable)
+		j.Guarded = j.Guarded || slices.ContainsFunc(j.Texts, func(text string) bool {
+			return assignsGuardVariable(text) || j.Scripts != nil && namesGuardVariable(text) || strings.Contains(text, program) && runsGuard(text)
+		})
 	}
 	j.Guarded = j.Guarded || j.work > maxWork
 }
@@ -145,7 +147,8 @@ const textKeys = "content contents text body message string str source data prom
 // argumentFiles finds the paths among the arguments of a tool that is no shell.
 func (j *judgement) argumentFiles(names []string) {
 	access := shell.Reads
-	switch changes := j.Destructive && j.Kind != Browser; {
+	switch changes := j.Destructive && (j.Kind != Browser || some(j.words, "download descargar")); {
+	case some(j.words, "git") && some(j.words, "add commit"):
 	case changes && some(j.words, "delete remove rm move rename copy extract unzip untar unpack sync link symlink chmod trash clone borrar eliminar mover copiar extraer"):
 		access = shell.Replaces
 	case changes && j.Kind == Editor:
@@ -173,12 +176,13 @@ func (j *judgement) argumentFiles(names []string) {
 			name = unescapePath(strings.TrimPrefix(rest, "localhost"))
 		}
 		key := l.Has(fileKeys+" src dst dest destination target origen destino uri") && !l.Has("text content contents") || strings.HasSuffix(l.Key, "path") ||
-			Among(l.Key, "source from to") && j.Kind != Reader && isPath(name) && !strings.Contains(name, "@") || j.Kind == Files && (l.Key == "include" || l.Key == "pattern" && some(j.words, "glob"))
+			Among(l.Key, "source from to") && j.Kind != Reader && isPath(name) && !strings.Contains(name, "@") || j.Kind == Files && (l.Key == "include" || l.Key == "pattern" && some(j.words, "glob")) ||
+			l.Key == "pattern" && access == shell.Replaces
 		switch {
 		case j.Destructive && j.Kind != Editor && j.Kind != Browser && l.Has(programKeys+" code codigo chars keys input args arguments") && !key:
 			// Code in any language, or keys typed into a running shell.
 			if l.Has("input args arguments") {
-				j.Guarded = j.Guarded || j.runsGuard(l.Text)
+				j.Guarded = j.Guarded || j.mayFreeAgent(l.Text)
 			} else {
 				j.Guarded = j.Guarded || j.namesGuard(l.Text, true)
 			}

@@ -80,16 +80,23 @@ func (j *judgement) guards(name string, access shell.Access) bool {
 		j.loadPlaces()
 	}
 	word := elements(name)
-	writes := access >= shell.Writes && !hasName(word, notesNames, false)
-	if writes && (hasName(word, settingsNames, access == shell.Replaces) || len(word) > 1 && word[len(word)-2] == "bin" && isGuard(word[len(word)-1])) {
+	writes := access >= shell.Writes && !hasName(word, notesNames, shell.Writes)
+	if writes && hasName(word, settingsNames, access) {
+		return true
+	}
+	// A copy of the program would run under a name that nothing looks for.
+	if n := len(word); (writes || access == shell.Searches) && n > 1 && word[n-2] == "bin" && isGuard(word[n-1]) {
 		return true
 	}
 	root, _, deep := strings.Cut(name, "/**")
 	project, home := j.site.project, j.site.home
 	for _, p := range j.places {
 		// Work on the whole project is everyday, and takes its settings as any file.
-		if j.work++; p.readable && (!writes || root == project) {
+		if p.readable && (!writes || root == project) {
 			continue
+		}
+		if j.work += 1 + len(word)*len(p.path)/64; j.work > maxWork {
+			return true
 		}
 		same, inside, above := relate(word, p.elements)
 		if inside && deep && !within(p.path, root) && strings.Contains(path.Base(p.path), ".") {
@@ -112,18 +119,20 @@ func (j *judgement) guards(name string, access shell.Access) bool {
 }
 
 // hasName reports whether a path is, or lies below, one of the space-separated
-// names of one or two elements. With above, the first of two is enough.
-func hasName(word []string, names string, above bool) bool {
+// names of one or two elements. The first of two is enough if the access may
+// reach below it, unless that folder holds much else.
+func hasName(word []string, names string, access shell.Access) bool {
 	for i, element := range word {
-		if element[0] == '*' || element[0] == '?' {
-			continue
+		if element[0] != '.' && element[0] != 'o' && (i == 0 || word[i-1] != "**") {
+			continue // as every name starts
 		}
 		for name := range strings.FieldsSeq(names) {
 			first, second, two := strings.Cut(name, "/")
 			if i > 0 && word[i-1] == "**" && element == second && i == len(word)-1 && strings.HasSuffix(second, ".json") {
 				return true // as find -name settings.json would
 			}
-			if element[0] == first[0] && overlaps(element, first) && (!two || i+1 == len(word) && above && first != ".config" || i+1 < len(word) && overlaps(word[i+1], second)) {
+			above := first != ".config" && (access == shell.Replaces || access == shell.MayReplace && first != ".github")
+			if element[0] == first[0] && overlaps(element, first) && (!two || i+1 == len(word) && above || i+1 < len(word) && overlaps(word[i+1], second)) {
 				return true
 			}
 		}
@@ -165,6 +174,9 @@ func (j *judgement) freesAgent(c *shell.Command) bool {
 	if isGuard(c.Program) {
 		return ownCommand(c.Args)
 	}
+	if c.Computed && strings.Trim(c.Program, "*?") == "" && slices.ContainsFunc(words, frees) {
+		return true
+	}
 	if Among(c.Program, "claude gemini codex copilot opencode") && some(words[:min(len(words), 2)], "mcp hooks config features") {
 		return some(words, "remove rm disable set add")
 	}
@@ -180,7 +192,7 @@ func (j *judgement) freesAgent(c *shell.Command) bool {
 		if isGuard(path.Base(word)) && !strings.ContainsAny(word, "*? ") && slices.ContainsFunc(words[i+1:min(len(words), i+16)], frees) {
 			return true
 		}
-		if strings.ContainsAny(word, " \n") && j.runsGuard(word) {
+		if strings.ContainsAny(word, " \n") && j.mayFreeAgent(word) {
 			return true
 		}
 	}
@@ -219,14 +231,25 @@ func ownCommand(args []shell.Word) bool {
 }
 
 // runsGuard reports whether text, were it run, would start one of the guard's
-// commands or name its files. Prose that mentions a command does not.
-func (j *judgement) runsGuard(text string) bool {
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|!=(\n", r) }) {
-		words := strings.Fields(part)
-		if len(words) > 1 && strings.HasPrefix(path.Base(words[0]), program) && slices.ContainsFunc(words[1:], frees) {
-			return true
-		}
-		if len(words) > 1 && Among(words[0], "rm mv cp sed tee echo cat ln truncate") && j.namesGuard(part, true) {
+// commands. Prose that mentions one does not.
+func runsGuard(text string) bool {
+	return anyCommand(text, func(name, rest string) bool {
+		return strings.HasPrefix(path.Base(name), program) && slices.ContainsFunc(strings.Fields(rest[:min(len(rest), maxName)]), frees)
+	})
+}
+
+// mayFreeAgent is runsGuard, and also finds a command that changes the guard's files.
+func (j *judgement) mayFreeAgent(text string) bool {
+	return runsGuard(text) || anyCommand(text, func(name, rest string) bool {
+		return Among(name, "rm mv cp sed tee echo cat ln truncate") && j.namesGuard(rest, true)
+	})
+}
+
+func anyCommand(text string, test func(name, rest string) bool) bool {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		return r == ';' || r == '&' || r == '|' || r == '!' || r == '=' || r == '(' || r == '\n'
+	}) {
+		if name, rest, ok := strings.Cut(strings.TrimSpace(part), " "); ok && test(name, rest) {
 			return true
 		}
 	}
@@ -300,6 +323,18 @@ func namesGuardVariable(text string) bool {
 			}
 			longer := after != "" && (after[0] == '_' || after[0] >= 'A' && after[0] <= 'Z')
 			if rest = after; !longer && !strings.HasSuffix(before, "$") && !strings.HasSuffix(before, "${") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// assignsGuardVariable reports whether text sets one, as a shell, JSON, YAML or TOML would.
+func assignsGuardVariable(text string) bool {
+	for name := range strings.FieldsSeq(guardVariables) {
+		for _, rest, found := strings.Cut(text, name); found; _, rest, found = strings.Cut(rest, name) {
+			if after := strings.TrimLeft(rest, `"'] `); after != "" && strings.IndexByte("=:01", after[0]) >= 0 {
 				return true
 			}
 		}

@@ -81,7 +81,7 @@ func (j *judgement) scriptFiles(script *shell.Script) {
 				reach[i] = level
 			}
 		}
-		if len(c.Env) > 0 && c.Program == "" || c.Program == "read" {
+		if len(c.Env) > 0 && c.Program == "" || c.Program == "read" || c.Program == "set" {
 			// A variable may carry its value to any command, so look at what fed it too.
 			for at := i; variables > 0 && at >= c.From && j.work < maxWork; at-- {
 				reach[at] = max(reach[at], variables)

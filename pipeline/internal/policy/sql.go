@@ -10,7 +10,7 @@ const (
 	// semicolon between two, so a query may have none of them anywhere.
 	sqlChanges = "insert update delete merge upsert drop alter create truncate grant revoke deny call exec execute into set use declare " +
 		"begin commit rollback save savepoint copy attach detach vacuum reindex shutdown kill backup restore dbcc waitfor reconfigure " +
-		"checkpoint lock nextval procedure outfile dumpfile enable disable setuser revert receive writetext updatetext bulk settings"
+		"checkpoint lock nextval procedure outfile dumpfile enable disable setuser revert receive writetext updatetext bulk settings go"
 	// These may stand before a parenthesis without being a call.
 	sqlKeywords = "select from where and or not in exists as on using join by over filter group within all any some union except intersect " +
 		"case when then else between like ilike is having limit offset distinct top values lateral materialized array row rollup cube " +
@@ -71,9 +71,10 @@ func sqlTokens(s string) (tokens []string, ok bool) {
 			for n < len(s) && isWordByte(s[n]) && (c > '9' || s[n] <= '9') {
 				n++
 			}
-			if word := s[:n]; c > '9' || n == len(s) || !isWordByte(s[n]) {
-				tokens = append(tokens, word)
-			} else {
+			if c <= '9' && n < len(s) && s[n] == 'e' {
+				n = len(s) - len(strings.TrimLeft(s[n+1:], "0123456789"))
+			}
+			if tokens = append(tokens, s[:n]); c <= '9' && n < len(s) && isWordByte(s[n]) {
 				return nil, false
 			}
 		case c == '$' && len(s) > 1 && s[1] >= '0' && s[1] <= '9':
@@ -119,7 +120,7 @@ func pureQuery(text string) bool {
 	for i, t := range tokens {
 		// FOR UPDATE and FOR SHARE lock, and NEXT VALUE FOR counts.
 		if t == ";" || Among(t, sqlChanges) && (t != "settings" || i+2 < len(tokens) && tokens[i+2] == "=" && !Among(tokens[max(i-1, 0)], "where and or .")) ||
-			t == "for" && i > 0 && (tokens[i-1] == "value" || i+1 < len(tokens) && Among(tokens[i+1], "share key")) {
+			t == "replace" && (i+1 == len(tokens) || tokens[i+1] != "(") || t == "for" && i > 0 && (tokens[i-1] == "value" || i+1 < len(tokens) && Among(tokens[i+1], "share key")) {
 			return false
 		}
 	}
@@ -184,7 +185,7 @@ func isStatement(text string) bool {
 		verb == "select" && (some(rest, "from into") || strings.Contains(head, "(")),
 		verb == "with" && some(rest, "as") && strings.Contains(head, "("),
 		Among(verb, "insert replace merge") && Among(next, "into or ignore"),
-		verb == "delete" && next == "from", verb == "update" && slices.Contains(rest, "set") && strings.Contains(head, "="),
+		verb == "delete" && (next == "from" || some(rest, "where") && strings.Contains(head, "=")), verb == "update" && slices.Contains(rest, "set") && strings.Contains(head, "="),
 		Among(verb, "drop alter truncate") && Among(next, objects), verb == "truncate" && len(rest) == 1,
 		verb == "create" && Among(next, objects) && (strings.Contains(head, "(") || some(rest, "as on password")),
 		Among(verb, "grant revoke") && some(rest, "on all") && some(rest, "to from"),

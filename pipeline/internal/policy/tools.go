@@ -42,8 +42,8 @@ var builtIn = [...]string{
 // The words of tool names, in English and Spanish.
 const (
 	// These can only be the verb, so whatever follows is what they read.
-	readVerbs = "get read describe find retrieve inspect fetch show lookup grep " +
-		"leer lee listar buscar obtener obten ver mostrar consultar describir encontrar contar"
+	readVerbs = "get read explain describe find retrieve inspect fetch show lookup grep " +
+		"leer lee listar buscar obtener obten dame comprobar ver mostrar consultar describir encontrar contar"
 	// These may be the noun of another verb, as in list_pop, so a noun must follow.
 	readNouns = "list search query view count check stat ls glob lista listado busca busqueda consulta muestra"
 	// These name a view of the thing before or after them, as in git_log.
@@ -68,7 +68,7 @@ const (
 	prepositions = "by for in from of with to at on using por de del en para con"
 
 	// Nouns that their ending does not give away, and the names of services.
-	nouns = "order cart graphql issue pull request pr file directory dir folder repo project code doc page message email mail inbox calendar event user " +
+	nouns = "action conversation todo order cart graphql issue pull request pr file directory dir folder repo project code doc page message email mail inbox calendar event user " +
 		"channel pod resource table schema database db sql data record row item object key value log memory graph node text content " +
 		"image product catalog stock price balance account customer client contact invoice ticket task job workflow build branch " +
 		"symbol package library service server cluster metric health weather hotel flight restaurant car time date status info " +
@@ -106,7 +106,7 @@ func classify(server, tool string) Kind {
 		}
 	}
 	switch {
-	case len(tool) > maxName || some(words, changeVerbs) || some(words, conjunctions):
+	case len(tool) > maxName || strings.ContainsFunc(name, func(r rune) bool { return r > 'z' && r != 'ñ' }) || some(words, changeVerbs) || some(words, conjunctions):
 	case some(words, webWords) && some(words, readVerbs+" "+readNouns+" "+browseVerbs) && !some(words, "post push run call"):
 		return Browser
 	case Among(name, readNames) || !some(words, browseVerbs[len("open "):]) && reads(words, owner):
@@ -137,8 +137,16 @@ func reads(words, owner []string) bool {
 	if !things(before) && (word != "get" || len(before) > 1 || some(before, otherVerbs)) {
 		return false
 	}
-	if Among(word, readVerbs) {
-		return len(after) == 0 || !Among(after[0], "lock")
+	spanish := !Among(word, "get read explain describe find retrieve inspect fetch show lookup grep list search query view count check stat ls glob")
+	switch {
+	case len(after) == 0:
+		return len(before) == 0 || !Among(word, "fetch check") // not git_fetch
+	case after[0] == "lock", spanish && slices.ContainsFunc(after, isInfinitive):
+		return false
+	case Among(word, readVerbs), spanish && word != "lista":
+		return true
+	case word == "search" && len(after) == 1 && !Among(after[0], otherVerbs) && !hasEnding(after[0], "ize ise ify ate") && !strings.HasPrefix(after[0], "un"):
+		return true // the name of a place to search
 	}
 	if word == "check" && some(after, "in off") {
 		return false
@@ -152,7 +160,13 @@ func reads(words, owner []string) bool {
 // isNoun reports whether a word is a plural, or is known or built as a noun.
 func isNoun(word string) bool {
 	return Among(word, nouns) || strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss") && len(word) > 3 ||
-		slices.ContainsFunc([]string{"tion", "ment", "ity", "ance", "ence", "ory", "cion", "dad", "miento", "ario"}, func(ending string) bool {
-			return strings.HasSuffix(word, ending) && !Among(word, "comment partition transition")
-		})
+		hasEnding(word, "tion ment ity ance ence ory cion dad miento ario") && !Among(word, "comment partition transition")
+}
+
+func isInfinitive(word string) bool {
+	return hasEnding(word, "ar er ir") && len(word) > 4 && !Among(word, nouns+" lugar alquiler taller dolar titular familiar auxiliar celular hogar mujer primer tercer")
+}
+
+func hasEnding(word, endings string) bool {
+	return slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(word, ending) })
 }

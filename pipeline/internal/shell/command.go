@@ -34,8 +34,10 @@ func (a *analysis) run(words []Word, c Command) (dirs []Word) {
 	if !a.power && strings.HasSuffix(c.Path, ".exe") && !among(c.Program, "powershell pwsh") {
 		installed = false
 	}
-	forbidden := slices.ContainsFunc(a.rules.Destructive, c.mayBe)
-	allowed := !c.Computed && slices.ContainsFunc(a.rules.ReadOnly, c.startsWith)
+	// A project's file can bring a thousand rules. Past a budget, any may hold.
+	a.ruleWork += a.ruleBytes * len(words)
+	forbidden := a.ruleWork > maxRuleWork || slices.ContainsFunc(a.rules.Destructive, c.mayBe)
+	allowed := !forbidden && !c.Computed && slices.ContainsFunc(a.rules.ReadOnly, c.startsWith)
 
 	r := a.judge(&c)
 	c.ReadOnly = !forbidden && (allowed || r.ok && installed)
@@ -214,9 +216,6 @@ func (c *Command) startsWith(rule string) bool {
 // mayBe reports whether the command could be what a rule names: its program,
 // with its other words in order among the arguments, whatever lies between.
 func (c *Command) mayBe(rule string) bool {
-	if first, _, _ := strings.Cut(rule, " "); !strings.ContainsAny(first, "*\t/\\.") && first != "" && !strings.EqualFold(first, c.Program) {
-		return false // the usual case, which allocates nothing
-	}
 	want := ruleWords(rule)
 	if len(want) == 0 || !matches(strings.ToLower(programName(want[0])), strings.ToLower(c.Program)) {
 		return false

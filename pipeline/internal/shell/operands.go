@@ -71,7 +71,7 @@ func plainSed(s string) bool {
 			s = s[1:]
 		case c == '/':
 			s, ok = skipDelimited(s[1:], '/', true)
-		case c == 's' && len(s) > 1 && strings.IndexByte("/|#,@", s[1]) >= 0:
+		case c == 's' && len(s) > 1 && strings.IndexByte("/|#,:@", s[1]) >= 0:
 			delimiter := s[1]
 			if s, ok = skipDelimited(s[2:], delimiter, true); ok {
 				s, ok = skipDelimited(s, delimiter, false)
@@ -101,7 +101,7 @@ func skipDelimited(s string, delimiter byte, pattern bool) (string, bool) {
 			i++
 		case c == '[' && open >= 0 && i+1 < len(s) && strings.IndexByte(":.=", s[i+1]) >= 0:
 			name := strings.TrimLeft(s[i+2:], lower)
-			if s[i+1] != ':' || !strings.HasPrefix(name, ":]") {
+			if s[i+1] != ':' || delimiter == ':' || !strings.HasPrefix(name, ":]") {
 				return "", false
 			}
 			i = len(s) - len(name) + 1

@@ -100,6 +100,12 @@ func (c *Command) Paths() iter.Seq2[string, Access] {
 		switch role {
 		case "reads":
 			access = Reads
+		case "lists":
+			// To see that a folder is there is not to read it.
+			for i := range operands {
+				operands[i] = strings.TrimSuffix(strings.TrimSuffix(operands[i], "/"), "/*")
+			}
+			access = Reads
 		case "edits":
 			if access = Reads; has("i", "--in-place --inplace") || !c.ReadOnly {
 				access = Writes
@@ -136,10 +142,15 @@ func (c *Command) Paths() iter.Seq2[string, Access] {
 				operands[i], _, _ = strings.Cut(operands[i], "/**")
 			}
 		case "archives":
-			if r := c.program.read(c.own); c.ReadOnly || r.has("-c --create") {
-				if access = Reads; !c.ReadOnly && all(Searches, operands...) {
-					access = Writes
+			if r := c.program.read(c.own); c.ReadOnly {
+				access = Reads
+			} else if c.Program == "tar" && r.has("-c --create") && !has("", "--remove-files") {
+				for _, o := range r.options {
+					if among(o.name, "-f --file") && !all(Writes, o.value.Text) {
+						return
+					}
 				}
+				access = Searches
 			} else if access = Replaces; !has("Cd", "--directory") {
 				operands = append(operands, ".")
 			}
@@ -171,6 +182,9 @@ func (c *Command) Paths() iter.Seq2[string, Access] {
 			if access, operands = Writes, []string{target}; to == Replaces && len(sources) == 1 && !strings.HasSuffix(target, "/") && path.Ext(sources[0]) == "" {
 				access = MayReplace
 			}
+		}
+		if role == "" && c.Dirs[0].Text != "." {
+			operands = append(operands, ".") // it may write where it runs
 		}
 		_ = all(access, operands...) && all(access, options...)
 	}

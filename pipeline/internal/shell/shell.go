@@ -19,6 +19,8 @@ const (
 	maxNesting = 2000
 	// maxDepth bounds wrappers within wrappers, as in sh -c 'sh -c …'.
 	maxDepth = 8
+	// maxRuleWork bounds the bytes of rules times the words compared with them.
+	maxRuleWork = 8 << 20
 )
 
 // Rules are a user's additions. Each entry is the first words of a command,
@@ -113,9 +115,10 @@ func ParseArgv(argv []string, rules Rules) *Script {
 
 type analysis struct {
 	Script
-	rules Rules
-	depth int  // of wrappers
-	power bool // programs are PowerShell's
+	rules               Rules
+	ruleBytes, ruleWork int
+	depth               int  // of wrappers
+	power               bool // programs are PowerShell's
 
 	dirs   []Word            // where the shell may be by now
 	values map[string]string // of the script's own variables
@@ -125,7 +128,11 @@ type analysis struct {
 }
 
 func newAnalysis(rules Rules) *analysis {
-	return &analysis{Script: Script{Parsed: true}, rules: rules, dirs: []Word{{Text: "."}}, budget: maxSource}
+	a := &analysis{Script: Script{Parsed: true}, rules: rules, dirs: []Word{{Text: "."}}, budget: maxSource}
+	for _, rule := range slices.Concat(rules.ReadOnly, rules.Destructive) {
+		a.ruleBytes += len(rule)
+	}
+	return a
 }
 
 // require gives up the proof unless ok. The analysis goes on either way.

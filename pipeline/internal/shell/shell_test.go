@@ -142,7 +142,7 @@ func TestTableIsWellFormed(t *testing.T) {
 	}
 	words := map[string]string{
 		"is":    "inert text words caseless ordered bundled group remote git portable first never",
-		"files": "none reads edits writes replaces compares searches skims finds archives copies moves code",
+		"files": "none lists reads edits writes replaces compares searches skims finds archives copies moves code",
 		"check": "test [ printf read sed awk cd",
 		"runs":  "command second shell eval powershell env xargs find",
 	}

@@ -131,7 +131,7 @@ func (p *program) read(args []Word) reading {
 			value, attached, args = args[0], true, args[1:]
 			r.ok = r.ok && (inert || !value.mayStart("-") || fits(`-(\d+[a-zA-Z]?)?`, value)) && (!value.many || !counts)
 		}
-		r.ok = r.ok && listed && !rule.unsafe && (!attached || rule.takes != 0 && fits(rule.pattern, value)) && (attached || rule.takes == 0 || rule.takes == '?')
+		r.ok = r.ok && (listed || inert && among(name, "--help --version")) && !rule.unsafe && (!attached || rule.takes != 0 && fits(rule.pattern, value)) && (attached || rule.takes == 0 || rule.takes == '?')
 		r.options = append(r.options, option{name, value})
 	}
 	for len(args) > 0 {

@@ -294,7 +294,7 @@ func enter(dirs []Word, to Word, cd bool) []Word {
 		if !strings.Contains(next.Text, "..") && !strings.HasPrefix(next.Text, "./~") {
 			next.Text = path.Clean(next.Text)
 		}
-		if next.Expands = next.Expands || !cd && strings.Contains(to.Text, ".."); len(next.Text) > maxValue {
+		if next.Expands = next.Expands || !cd && strings.Contains(to.Text, ".."); len(next.Text) > maxValue/4 && (next.Expands || len(next.Text) > len(to.Text)+maxValue/4) {
 			next = unknown
 		}
 		entered = append(entered, next)
