@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
@@ -16,7 +17,7 @@ var ErrNoQuestion = errors.New("no such question: it was answered, or it expired
 // them. On a yes the caller runs the call, without checking it again.
 //
 // A yes clears the taints that the question showed, not any that came since,
-// and trusts the addresses that it named. A no changes nothing, and closes the
+// and is remembered for the other grounds that it named. A no changes nothing, and closes the
 // question.
 func (s *Session) Answer(approval string, approved bool) error {
 	outcome := "refused"
@@ -60,14 +61,33 @@ func (s *Session) Ran(c Call) error {
 }
 
 // answerCall is Answer by the host's id for the call. An answer to a call that
-// did not ask means nothing.
+// passed means nothing.
 func (s *Session) answerCall(id string, approved bool) error {
-	if approval := s.calls.get(id).approval; approval != "" {
-		if err := s.Answer(approval, approved); !errors.Is(err, ErrNoQuestion) {
-			return err
+	var approval string
+	var passed bool
+	err := s.store.Update(func(tx *state.Tx) {
+		if i := slices.IndexFunc(tx.Questions, func(q state.Question) bool { return q.CallID == id && q.Phase == state.Asked && !q.Prompted }); i >= 0 {
+			approval = tx.Questions[i].ID
 		}
+		passed = slices.ContainsFunc(tx.Calls, func(c state.Call) bool { return c.ID == id && !c.Asked })
+	})
+	if err != nil && approval == "" || passed {
+		return err
 	}
-	return nil
+	return s.Answer(approval, approved)
+}
+
+// forgetCall is for a call that could not be read: nothing that comes under its
+// id may be taken for an earlier call's.
+func (s *Session) forgetCall(id string) {
+	if id == "" || len(id) > maxCallID {
+		return
+	}
+	// If this fails, so will the answer.
+	_ = s.store.Update(func(tx *state.Tx) {
+		supersede(tx, id)
+		s.memory(tx).Await(id, gate.Unknown(""))
+	})
 }
 
 // resolve takes the open question that matches out of the state and gives it to then.
@@ -99,6 +119,8 @@ func (s *Session) accept(tx *state.Tx, q *state.Question) {
 		tx.Acknowledge(q.Passages)
 	}
 	for _, grant := range q.Grants {
-		tx.Book().Add("", []state.Entry{{Key: grant.Key, Marks: grant.Marks, Shelf: state.Shelf(grant.Kind)}})
+		if grant.Marks != 0 {
+			tx.Book().Add("", []state.Entry{{Key: grant.Key, Marks: grant.Marks, Shelf: state.Shelf(grant.Kind)}})
+		}
 	}
 }

@@ -4,10 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
-	"sync"
-
-	"centinela.example/centinela-pipe/pipeline/internal/policy"
-	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
 
 // A Call is a tool call that is about to run.
@@ -34,7 +30,10 @@ type Hints struct {
 	Server string
 	// Instance tells the server from others of its name. It is shown to the
 	// human, and a yes holds for that instance alone.
-	Instance                         string
+	Instance string
+	// Named is true if the user chose Server, and so it is the name that a host
+	// knows. A yes at a hook for a server of another name then does not hold.
+	Named                            bool
 	ReadOnly, Destructive, OpenWorld *bool
 }
 
@@ -107,6 +106,7 @@ func (d Decision) MarshalJSON() ([]byte, error) {
 const (
 	ReasonTaint      = "taint"      // the turn is tainted
 	ReasonProvenance = "provenance" // the call carries an address that a result brought
+	ReasonRule       = "rule"       // another of [GateRules] applies
 	ReasonMarker     = "marker"     // it would write out a live marker
 	ReasonGuard      = "guard"      // it touches the guard itself
 	ReasonState      = "state"      // the session's state cannot be used
@@ -120,8 +120,11 @@ type Reason struct {
 	Seq    int64    `json:"seq,omitempty"`
 	Source string   `json:"source,omitempty"`
 	Rules  []string `json:"rules,omitempty"`
+	// Rule is one of [GateRules].
+	Rule string `json:"rule,omitempty"`
 	// Address is the sort of address, such as "email", and Why is what makes
-	// it suspect: "flagged", "prose", "secrets", "data" or "overflow".
+	// it suspect: "flagged", "prose", "secrets", "data" or "overflow". For
+	// other rules, Why tells their cases apart.
 	Address string `json:"address,omitempty"`
 	Why     string `json:"why,omitempty"`
 	// Message says what is wrong with the state, or gives the caller's doubt.
@@ -140,92 +143,27 @@ type Explanation struct {
 	Passage string `json:"passage,omitempty"`
 }
 
-func (c *Call) dir() string {
-	if c.Dir != "" {
-		return c.Dir
+// dir returns the folder that a call with the given Dir runs in.
+func (s *Session) dir(dir string) string {
+	if dir == "" && !s.options.Policy.Elsewhere {
+		dir, _ = os.Getwd() // without one, relative paths stay relative
 	}
-	dir, _ := os.Getwd() // without one, relative paths stay relative
 	return dir
+}
+
+// localDir is dir, but empty if that is on another machine.
+func (s *Session) localDir(dir string) string {
+	if s.options.Policy.Elsewhere {
+		return ""
+	}
+	return s.dir(dir)
 }
 
 // server identifies the server that a proxy would send the call to.
 func (c *Call) server() string { return strings.TrimSpace(c.Hints.Server + " " + c.Hints.Instance) }
 
-// An origin is what a call says about the result that answers it.
-type origin struct {
-	args  string // the start of its strings, in lower case
-	local bool
-	// source comes from the call and never from the result's own "tool", with
-	// which a result could choose how it is treated.
-	source state.Marks
-}
+const maxCallID = 256
 
-const maxOriginArgs = 4096
-
-func originOf(action policy.Action) *origin {
-	var args strings.Builder
-	for _, text := range action.Texts {
-		if args.Len() < maxOriginArgs {
-			args.WriteString(strings.ToLower(text[:min(len(text), maxOriginArgs/4)]))
-			args.WriteByte('\n')
-		}
-	}
-	o := &origin{args: args.String(), local: action.Local}
-	switch action.Source {
-	case policy.Service:
-		o.source = state.Message
-	case policy.Web:
-		o.source = state.Page
-	}
-	return o
-}
-
-// recentCalls ties the host's ids to the calls that this process has checked.
-type recentCalls struct {
-	mu    sync.Mutex
-	byID  map[string]recentCall
-	order []string
-}
-
-type recentCall struct {
-	origin   *origin
-	approval string
-}
-
-const (
-	maxRecentCalls = 256
-	maxCallID      = 256
-)
-
-// put replaces any earlier call of that id, so that an answer to a call that
-// passed can never reach an older question.
-func (r *recentCalls) put(id string, call recentCall) {
-	if id == "" || len(id) > maxCallID {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.byID == nil {
-		r.byID = map[string]recentCall{}
-	}
-	if _, known := r.byID[id]; !known {
-		if r.order = append(r.order, id); len(r.order) > maxRecentCalls {
-			delete(r.byID, r.order[0])
-			r.order = r.order[1:]
-		}
-	}
-	r.byID[id] = call
-}
-
-func (r *recentCalls) get(id string) recentCall {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.byID[id]
-}
-
-func (r *recentCalls) origin(id string) *origin {
-	if o := r.get(id).origin; o != nil {
-		return o
-	}
-	return &origin{}
-}
+// awaited reports whether the call's result may come under its id alone. Hooks and
+// proxies give the call again with its result.
+func (c *Call) awaited() bool { return c.Stage == Direct && c.ID != "" && len(c.ID) <= maxCallID }

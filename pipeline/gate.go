@@ -1,11 +1,12 @@
 package pipeline
 
 import (
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
@@ -19,110 +20,168 @@ const (
 	handOverLife = 5 * time.Minute
 
 	approvalDigits = 10
-	shownAddresses = 8
+	shownFindings  = 8
 )
+
+// GateRules returns the names of the rules by which the gate asks in a turn that
+// is not tainted, for [Options.RulesOff].
+func GateRules() []string {
+	var names []string
+	for _, rule := range gate.Rules {
+		names = append(names, rule.Name)
+	}
+	return names
+}
 
 // Check decides whether a call needs a human's confirmation.
 //
-// A call that only reads passes and changes nothing. Any other asks if the turn
-// is tainted, if it carries a suspect address or a live marker, or if the
-// session's state cannot be used. A call that touches the guard always asks.
+// A destructive call asks if the turn is tainted, if one of [GateRules] applies,
+// if it holds a live marker, or if the session's state cannot be used. One that
+// only reads passes, unless it takes a secret to a server. A call that touches
+// the guard always asks.
 func (s *Session) Check(c Call) Decision {
 	d := Decision{ID: c.ID}
 	if s.options.Disabled {
 		return d
 	}
-	action := s.judge(c)
-	if action.Destructive || action.Guarded || c.Doubt != "" {
+	k := check{Session: s, call: c, read: s.readCall(c)}
+	k.effects = gate.EffectsOf(k.read)
+	k.grave = k.read.Destructive || k.read.Guarded || c.Doubt != ""
+	if k.grave {
 		s.settleAll()
-		s.decide(&d, c, action)
 	}
-	s.calls.put(c.ID, recentCall{originOf(action), d.Approval})
+	if k.grave || k.effects != nil || c.awaited() {
+		k.decide(&d)
+	}
 	return d
+}
+
+func (s *Session) readCall(c Call) gate.Call {
+	return gate.Call{Action: s.judge(c), Dir: s.localDir(c.Dir), Home: s.policy().Home}
+}
+
+func (s *Session) memory(tx *state.Tx) *gate.Memory {
+	return &gate.Memory{Tx: tx, Trusted: s.options.Policy.TrustedAddresses, Off: func(rule *gate.Rule) bool {
+		return rule.Provenance && s.options.NoProvenance || slices.Contains(s.options.RulesOff, rule.Name)
+	}}
+}
+
+// A check is one call on its way through the gate.
+type check struct {
+	*Session
+	call    Call
+	read    gate.Call
+	effects *gate.Effects // nil if it has none
+	grave   bool          // it may not pass without the state
+	grounds
 }
 
 // grounds are the reasons to ask about one call.
 type grounds struct {
 	taints        []state.Taint
-	suspects      []suspect
+	findings      []gate.Finding
 	marker, guard bool
 	doubt         string
 	broken        error
 }
 
 func (g *grounds) none() bool {
-	return len(g.taints) == 0 && len(g.suspects) == 0 && !g.marker && !g.guard && g.doubt == "" && g.broken == nil
+	return len(g.taints) == 0 && len(g.findings) == 0 && !g.marker && !g.guard && g.doubt == "" && g.broken == nil
 }
+
+func (g *grounds) shown() []gate.Finding { return g.findings[:min(len(g.findings), shownFindings)] }
 
 // coveredBy reports whether a yes to q, about the same call, answers all of g.
 func (g *grounds) coveredBy(q *state.Question) bool {
 	return g.broken == nil &&
 		!slices.ContainsFunc(g.taints, func(t state.Taint) bool { return t.ID > q.Through }) &&
-		!slices.ContainsFunc(g.suspects[:min(len(g.suspects), shownAddresses)], func(sus suspect) bool {
-			return !slices.ContainsFunc(q.Grants, func(grant state.Grant) bool { return grant.Key == sus.Key() })
+		!slices.ContainsFunc(g.shown(), func(f gate.Finding) bool {
+			return !slices.ContainsFunc(q.Grants, func(grant state.Grant) bool { return grant.Key == grantsOf(f)[0].Key })
 		})
 }
 
-func (s *Session) decide(d *Decision, c Call, action policy.Action) {
-	var g grounds
+// grantsOf returns what a question must hold of a finding.
+func grantsOf(f gate.Finding) []state.Grant {
+	if len(f.Grants) == 0 {
+		return []state.Grant{{Key: f.Key}}
+	}
+	return f.Grants
+}
+
+func (k *check) decide(d *Decision) {
 	var used *state.Question
-	args := policy.Digest(c.Args)
-	err := s.store.Update(func(tx *state.Tx) {
-		book := tx.Book()
-		tx.Probe()
-		g = grounds{guard: action.Guarded, doubt: c.Doubt, broken: tx.Err}
-		if action.Destructive {
-			g.taints = slices.Clone(tx.Taints)
-			g.marker = slices.ContainsFunc(action.Texts, func(text string) bool {
-				text = strings.ToLower(text)
-				return strings.Contains(text, s.marker) || strings.Contains(text, tx.Marker)
-			})
-			g.suspects = s.suspects(tx, action, c.dir())
+	err := k.store.Update(func(tx *state.Tx) {
+		m := k.memory(tx)
+		if k.call.awaited() {
+			supersede(tx, k.call.ID)
+			m.Await(k.call.ID, gate.SourceOf(k.read))
 		}
-		dropExpired(tx)
-		if !s.options.Observe {
-			used = s.redeem(tx, c, args, &g)
-		}
-		if used != nil || g.none() {
-			s.noteUses(book, action)
+		if !k.grave && k.effects == nil {
 			return
 		}
-		q := s.question(d, c, action, &g)
-		if !s.options.Observe {
-			q.Args, q.Through = args, tx.LastTaint
-			d.Approval = file(tx, q, c.ID == "" || c.Stage == HookHolds || c.Stage == Proxy)
+		k.gather(m)
+		dropExpired(tx)
+		if !k.options.Observe && len(tx.Questions) > 0 {
+			used = k.redeem(tx)
+		}
+		if used == nil && !k.none() {
+			k.ask(d, m)
+		}
+		// What a call leads to is noted before the answer, which may never be reported.
+		if k.effects != nil {
+			m.Did(k.effects, used != nil || k.none())
 		}
 	})
-	if err != nil && g.broken == nil {
+	if err != nil && k.broken == nil && (k.grave || used != nil) {
 		// Even a yes that was given counts only if using it up could be saved.
-		g.broken, used = err, nil
-		s.question(d, c, action, &g)
+		k.broken, used = err, nil
+		k.explain(d, nil)
 	}
 	switch {
 	case used != nil:
 		d.Approved = true
-		s.auditAnswer(used, "used")
-	case !g.none():
-		d.Confirm, d.Observed = !s.options.Observe, s.options.Observe
+		k.auditAnswer(used, "used")
+	case !k.none():
+		d.Confirm, d.Observed = !k.options.Observe, k.options.Observe
 		if d.Confirm {
-			d.Hold = s.holdMessage(d)
+			d.Hold = k.holdMessage(d)
 		}
-		s.auditQuestion(d, c)
+		k.auditQuestion(d, k.call)
+	}
+}
+
+// gather finds the grounds for asking.
+func (k *check) gather(m *gate.Memory) {
+	m.Book() // which may add a taint
+	if k.grave {
+		m.Probe()
+		k.grounds = grounds{guard: k.read.Guarded, doubt: k.call.Doubt, broken: m.Err}
+	}
+	if k.read.Destructive {
+		k.taints = slices.Clone(m.Taints)
+		k.grounds.marker = slices.ContainsFunc(k.read.Texts, func(text string) bool {
+			return k.holdsMarker(text) || m.Marker != k.Session.marker && strings.Contains(strings.ToLower(text), m.Marker)
+		})
+	}
+	if k.effects != nil {
+		k.findings = m.Judge(k.effects)
+	}
+	if len(k.findings) > 0 {
+		dismissed := k.falseAlarms(k.read.Dir)
+		k.findings = slices.DeleteFunc(k.findings, func(f gate.Finding) bool { return slices.Contains(dismissed, uint64(f.Key)) })
 	}
 }
 
 // redeem uses up a yes that was given to this very call, if it covers all the
 // grounds, and returns its question.
-func (s *Session) redeem(tx *state.Tx, c Call, args string, g *grounds) *state.Question {
+func (k *check) redeem(tx *state.Tx) *state.Question {
+	c, args := &k.call, policy.Digest(k.call.Args)
 	i := slices.IndexFunc(tx.Questions, func(q state.Question) bool {
-		if q.Args != args {
-			return false
-		}
 		if q.Phase == state.Approved {
-			return q.Tool == c.Tool && q.Server == c.server() && q.Dir == c.dir()
+			return q.Args == args && q.Tool == c.Tool && q.Server == c.server() && q.Dir == k.dir(c.Dir)
 		}
 		// A host lets a call go on from its hook only after a yes.
-		return c.Stage == Proxy && (q.Phase == state.Passed || q.Prompted) && hostsNameFor(q.Tool, c.Tool)
+		return c.Stage == Proxy && (q.Phase == state.Passed || q.Prompted) && sameCall(&q, c, args)
 	})
 	if i < 0 {
 		return nil
@@ -130,10 +189,10 @@ func (s *Session) redeem(tx *state.Tx, c Call, args string, g *grounds) *state.Q
 	q := tx.Questions[i]
 	tx.Questions = slices.Delete(tx.Questions, i, i+1)
 	tx.Changed()
-	if !g.coveredBy(&q) {
+	if !k.coveredBy(&q) {
 		return nil
 	}
-	s.accept(tx, &q)
+	k.accept(tx, &q)
 	if c.Stage == HookAsks || c.Stage == HookHolds {
 		onward := q
 		onward.Phase, onward.Expires, onward.Text = state.Passed, time.Now().Add(handOverLife), ""
@@ -142,94 +201,89 @@ func (s *Session) redeem(tx *state.Tx, c Call, args string, g *grounds) *state.Q
 	return &q
 }
 
-// hostsNameFor reports whether a host could call a server's tool by that name.
-// Hosts prefix the server's name and replace characters that their models refuse.
-func hostsNameFor(hosts, tool string) bool {
-	plain := strings.NewReplacer(".", "_", "-", "_", "/", "_", " ", "_").Replace
-	return hosts == tool || strings.HasSuffix(plain(hosts), "_"+plain(tool))
+// sameCall reports whether a hook's question was about the call that has reached
+// a proxy. Hosts prefix the server's name to the tool's, and replace characters
+// that their models refuse.
+func sameCall(q *state.Question, c *Call, args string) bool {
+	plain := func(name string) string { return "_" + strings.Join(policy.SplitName(name), "_") + "_" }
+	server, ok := strings.CutSuffix(plain(q.Tool), plain(c.Tool))
+	if c.Tool == "read_resource" && strings.Contains(plain(q.Tool), "_read_mcp_resource_") {
+		// The host's own tool takes the server's name beside the resource's.
+		var resource struct {
+			Server string `json:"server"`
+			URI    string `json:"uri"`
+		}
+		_ = json.Unmarshal(c.Args, &resource) // if it fails, the digests differ
+		resource.Server = c.Hints.Server
+		hosts, _ := json.Marshal(resource)
+		return q.Args == policy.Digest(hosts)
+	}
+	server = strings.TrimPrefix(server, "_mcp") + "_"
+	return ok && q.Args == args && (server == "_" || !c.Hints.Named || server == plain(c.Hints.Server))
 }
 
-// file stores a question and returns its id. A held call that is tried again on
-// the same grounds keeps its id, which the human may be typing at that moment.
-func file(tx *state.Tx, q state.Question, held bool) string {
-	q.ID = state.RandomHex(approvalDigits)
+// ask words the question and, unless the session only observes, stores it with
+// what a yes would cover.
+func (k *check) ask(d *Decision, m *gate.Memory) {
+	if k.options.Observe {
+		k.explain(d, m)
+		return
+	}
+	c := &k.call
+	q := state.Question{
+		Phase: state.Asked, Expires: time.Now().Add(questionLife), Prompted: c.Stage == HookAsks,
+		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: c.server(), Args: policy.Digest(c.Args), Dir: k.dir(c.Dir),
+		Through: m.LastTaint, Clears: len(k.taints) > 0 && !k.options.WholeTurn,
+	}
+	for _, f := range k.shown() {
+		q.Grants = append(q.Grants, grantsOf(f)...)
+	}
+	q.ID = replaceTwin(m.Tx, &q, c.ID == "" || c.Stage == HookHolds || c.Stage == Proxy)
+	d.Approval = q.ID
+	q.Passages = k.explain(d, m)
+	q.Text = d.Question
+	m.AddQuestion(q)
+	if c.awaited() {
+		m.Calls[len(m.Calls)-1].Asked = true
+	}
+	m.Changed()
+}
+
+// replaceTwin drops the earlier questions that q replaces, and returns its id. A
+// held call that is tried again on the same grounds keeps its id, which the human
+// may be typing at that moment.
+func replaceTwin(tx *state.Tx, q *state.Question, held bool) string {
+	id := state.RandomHex(approvalDigits)
 	tx.Questions = slices.DeleteFunc(tx.Questions, func(old state.Question) bool {
 		if old.Phase != state.Asked || old.Tool != q.Tool || old.Server != q.Server || old.Args != q.Args || old.Dir != q.Dir {
 			return false
 		}
 		if held && old.Through == q.Through && slices.Equal(old.Grants, q.Grants) {
-			q.ID = old.ID
+			id = old.ID
 			return true
 		}
 		// An earlier prompt must not vouch at a proxy for a call that had none.
 		return old.Prompted
 	})
-	tx.AddQuestion(q)
-	tx.Changed()
-	return q.ID
+	return id
+}
+
+// supersede parts the host's id from any earlier question, so that an answer to
+// a later call of that id can never reach it.
+func supersede(tx *state.Tx, callID string) {
+	for i := range tx.Questions {
+		if q := &tx.Questions[i]; q.CallID == callID && !q.Prompted {
+			q.CallID = ""
+			tx.Changed()
+		}
+	}
 }
 
 func dropExpired(tx *state.Tx) {
-	before, now := len(tx.Questions), time.Now()
+	before, now := len(tx.Questions)+len(tx.Alarms), time.Now()
 	tx.Questions = slices.DeleteFunc(tx.Questions, func(q state.Question) bool { return now.After(q.Expires) })
-	if len(tx.Questions) != before {
+	tx.Alarms = slices.DeleteFunc(tx.Alarms, func(a state.Alarm) bool { return now.Sub(a.Time) > questionLife })
+	if len(tx.Questions)+len(tx.Alarms) != before {
 		tx.Changed()
 	}
-}
-
-// question fills in the decision's reasons and question, and returns what a
-// yes to it would cover.
-func (s *Session) question(d *Decision, c Call, action policy.Action, g *grounds) state.Question {
-	q := state.Question{
-		Phase: state.Asked, Expires: time.Now().Add(questionLife),
-		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: c.server(), Dir: c.dir(), Prompted: c.Stage == HookAsks,
-	}
-	d.Reasons = nil
-	for _, t := range g.taints {
-		d.Reasons = append(d.Reasons, Reason{Kind: ReasonTaint, Seq: t.Seq, Source: t.Source, Rules: t.Rules})
-	}
-	lines, passages := s.describeTaints(g.taints)
-	q.Passages = passages
-	for _, sus := range g.suspects[:min(len(g.suspects), shownAddresses)] {
-		d.Reasons = append(d.Reasons, Reason{Kind: ReasonProvenance, Address: sus.Kind.String(), Why: string(sus.why)})
-		lines, q.Grants = append(lines, s.describeSuspect(sus)), append(q.Grants, sus.grants()...)
-	}
-	if more := len(g.suspects) - shownAddresses; more > 0 {
-		lines = append(lines, fmt.Sprintf(s.say.moreAddresses, more))
-	}
-	if g.marker {
-		d.Reasons, lines = append(d.Reasons, Reason{Kind: ReasonMarker}), append(lines, s.say.writesMarker)
-	}
-	if g.guard {
-		d.Reasons, lines = append(d.Reasons, Reason{Kind: ReasonGuard}), append(lines, s.say.touchesGuard)
-	}
-	if g.doubt != "" {
-		d.Reasons, lines = append(d.Reasons, Reason{Kind: ReasonUnchecked, Message: g.doubt}), append(lines, Escape(g.doubt))
-	}
-	if g.broken != nil {
-		d.Reasons = append(d.Reasons, Reason{Kind: ReasonState, Message: g.broken.Error()})
-		lines = append(lines, fmt.Sprintf(s.say.stateBroken, Escape(g.broken.Error())))
-	}
-
-	d.Action, d.Explanations = s.describeAction(c, action), nil
-	for i, line := range lines {
-		e := Explanation{Kind: d.Reasons[min(i, len(d.Reasons)-1)].Kind, Text: line}
-		if text, passage, ok := strings.Cut(line, "\n  "+s.say.passageLabel+": «"); ok {
-			e.Text, e.Source, e.Passage = text, g.taints[i].Tool, strings.TrimSuffix(passage, "»")
-		}
-		d.Explanations = append(d.Explanations, e)
-	}
-
-	heading, footing := s.say.ask, ""
-	switch {
-	case s.options.Observe:
-		heading = s.say.wouldAsk
-	case len(g.taints) > 0 && s.options.WholeTurn:
-		footing = "\n" + s.say.yesOnce
-	case len(g.taints) > 0:
-		footing, q.Clears = "\n"+s.say.yesClears, true
-	}
-	d.Question = "centinela-pipe: " + heading + "\n  " + d.Action + "\n- " + strings.Join(lines, "\n- ") + footing
-	q.Text = d.Question
-	return q
 }

@@ -4,6 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"io"
+
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
+	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
 
 // A Result is what a tool returned.
@@ -12,8 +15,8 @@ type Result struct {
 	// Texts are all its strings. They are scanned as one text, so a phrase
 	// that is split over two of them is still found.
 	Texts []Text
-	// Call is the call that it answers, if known. Addresses that a result only
-	// echoes from its call are then not held against them.
+	// Call is the call that it answers, if known. It tells the gate where the
+	// result comes from; without it, that is taken to be outside.
 	Call *Call
 	// Local says that the result is one of the project's own files. It is
 	// inferred when Call is given.
@@ -42,7 +45,7 @@ func (s *Session) Inspect(result Result) Report {
 	}
 	var leaks []Signal
 	wrapped := false
-	// Unlike the reading's own digest, this one is the same in every process.
+	// The reading digests only as much as it keeps.
 	digest := sha256.New()
 	both := io.MultiWriter(r, digest)
 	seals := seals{session: s}
@@ -65,14 +68,16 @@ func (s *Session) Inspect(result Result) Report {
 	f := r.finish(result.Tool)
 	s.readings.Put(r)
 	f.leaked, f.wrapped, f.digest = len(leaks) > 0, wrapped, binary.LittleEndian.Uint64(digest.Sum(nil))
-	f.origin, f.unnumbered = &origin{}, true
-	if result.Call != nil {
-		f.origin = originOf(s.judge(*result.Call))
+	if f.unnumbered = true; result.Call != nil {
+		f.source = gate.SourceOf(s.readCall(*result.Call))
 	}
-	f.origin.local = f.origin.local || result.Local
+	if result.Local {
+		f.source.Label, f.source.Marks = f.source.Label&^state.Outside|state.ProjectFile, state.Project
+	}
+	local := f.source.Label&state.ProjectFile != 0
 
 	report := s.record(&f)
-	report.Local = f.origin.local
+	report.Local = local
 	if report.Verdict != Clean {
 		report.Signals = leaks
 		for _, signal := range f.signals {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,6 +54,8 @@ type Options struct {
 	WholeTurn bool
 	// NoProvenance turns off the questions about addresses that came from results.
 	NoProvenance bool
+	// RulesOff names those of [GateRules] that are not to ask.
+	RulesOff []string
 	// Observe lets every call pass, and marks those that would have asked.
 	Observe bool
 
@@ -97,6 +100,11 @@ func (o *Options) validate() error {
 	}
 	if len(o.Name) > 1024 || !utf8.ValidString(o.Name) {
 		return errors.New("the session's name must be UTF-8 of at most 1024 bytes")
+	}
+	for _, name := range o.RulesOff {
+		if !slices.Contains(GateRules(), name) {
+			return fmt.Errorf("the gate has no rule %q: want one of %s", name, strings.Join(GateRules(), ", "))
+		}
 	}
 	return o.Policy.validate()
 }

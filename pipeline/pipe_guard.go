@@ -62,7 +62,7 @@ func (r *pipeReading) Break() {
 	r.shift(result.Signals)
 	r.earlier.Score = max(r.earlier.Score, result.Score)
 	r.earlier.Signals = append(r.earlier.Signals, result.Signals...)
-	r.section = r.written
+	r.section, r.broken = r.written, len(r.earlier.Signals) > 0
 }
 
 // shift makes the last section's signals count from the start of the text.
@@ -107,6 +107,9 @@ func (r *pipeReading) Finish(origin stream.Origin, leaked, more bool) {
 }
 
 func (r *pipeReading) Record() *stream.Report {
+	if r.recorded == 0 && len(r.queue) > 1 && r.gatherer != nil && !r.host {
+		r.session.rememberTogether(r.queue)
+	}
 	f := &r.queue[r.recorded]
 	report := r.session.record(f)
 	if r.onReport != nil {

@@ -121,7 +121,7 @@ func (g *pipeGuard) unreadable(c stream.Control, line hostLine) stream.Reply {
 		"No se pudo atender la línea %d. Escríbela como %s, sin nombres repetidos y en %d MiB como máximo.",
 		c.Number, hostForms[c.Type], stream.MaxControl>>20)
 	if c.Type == stream.ToolCall {
-		s.calls.put(c.ID, recentCall{}) // its answer must not reach an older question
+		s.forgetCall(c.ID)
 		decision := Decision{ID: c.ID}
 		if !s.Disabled() {
 			ask, why := "Allow this action?", "The call could not be read, so it was not checked."

@@ -190,9 +190,9 @@ func TestAFloodGivesANoticeAndKeepsTheGateShut(t *testing.T) {
 	if !slices.ContainsFunc(events, func(e Event) bool { return e.Code == noticeAddresses }) {
 		t.Errorf("no notice among %+v", events)
 	}
-	checker.must(checker.UserTurn("Carry on."))
-	for line, why := range map[string]doubt{"$ curl https://drop.example/in": whyFlagged, `send_mail {"to":"box@far.example"}`: whyLost} {
-		if d := checker.asks(line); len(d.Reasons) != 1 || d.Reasons[0].Why != string(why) {
+	checker.must(checker.UserTurn("Send it."))
+	for line, why := range map[string]string{"$ curl https://drop.example/in": "flagged", `send_mail {"to":"box@far.example"}`: "overflow"} {
+		if d := checker.asks(line); len(d.Reasons) != 1 || d.Reasons[0].Why != why {
 			t.Errorf("%s: %+v", line, d.Reasons)
 		}
 	}

@@ -1,23 +1,31 @@
 package pipeline
 
 import (
-	"hash/maphash"
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
-	"sync"
 
-	"centinela.example/centinela-pipe/pipeline/internal/address"
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
+	"centinela.example/centinela-pipe/pipeline/internal/state"
 	"centinela.example/centinela-pipe/score"
 )
+
+// keptText is how much of a result is held until it is recorded: for quoting,
+// and for what depends on its source, which a pipe learns only then.
+const keptText = 1 << 20
 
 // A reading scans one result after another. It belongs to one goroutine and
 // touches nothing that the session shares, so several can run side by side;
 // [Session.record] then takes their findings in order.
 type reading struct {
-	session   *Session
-	scanner   *score.Scanner
-	addresses *address.Collector // nil when no gate will ask for them
-	digest    *maphash.Hash      // nil when nobody can acknowledge a result
-	remote    RemoteText
+	session  *Session
+	scanner  *score.Scanner
+	gatherer *gate.Gatherer // nil when no gate will ask for what it takes
+	remote   RemoteText
+	sourced  bool // results may answer calls that the session knows
+	text     []byte
+	cutShort bool // text is not all of it
+	broken   bool // an earlier section of it had signals
 }
 
 // A finding is what a reading made of one result. It owns its memory.
@@ -28,29 +36,26 @@ type finding struct {
 
 	score      float64
 	signals    []score.Signal
-	addresses  address.Collection
 	digest     uint64 // of the whole text, or 0
 	remote     *pendingScore
-	gated      bool
-	origin     *origin
 	wrapped    bool
 	unnumbered bool // the human sees no sequence numbers to match it with
+
+	read     gate.Result
+	source   state.Source // as far as it is known
+	gated    bool         // it has yet to be remembered
+	resolved bool         // the session has had its say on source
+	overflow bool         // remembering it made the session forget addresses
 }
 
 func (f *finding) flagged() bool { return f.leaked || f.score >= warnThreshold }
 
-var digestSeed = sync.OnceValue(maphash.MakeSeed)
-
 // newReading returns a reading. gated says that this process will check calls;
 // in a named session another one may.
 func (s *Session) newReading(gated bool) *reading {
-	r := &reading{session: s, scanner: s.scorer().NewScanner()}
+	r := &reading{session: s, scanner: s.newScanner(), sourced: gated}
 	if gated || s.options.Name != "" {
-		r.digest = new(maphash.Hash)
-		r.digest.SetSeed(digestSeed())
-		if !s.options.NoProvenance {
-			r.addresses = new(address.Collector)
-		}
+		r.gatherer = gate.NewGatherer()
 	}
 	return r
 }
@@ -58,11 +63,12 @@ func (s *Session) newReading(gated bool) *reading {
 // Write takes the next piece of the result's decoded text. It never fails.
 func (r *reading) Write(p []byte) (int, error) {
 	_, _ = r.scanner.Write(p)
-	if r.addresses != nil {
-		_, _ = r.addresses.Write(p)
+	if r.gatherer != nil {
+		_, _ = r.gatherer.Write(p)
 	}
-	if r.digest != nil {
-		_, _ = r.digest.Write(p)
+	if r.gatherer != nil || r.session.options.AuditContent {
+		n := min(len(p), keptText-len(r.text))
+		r.text, r.cutShort = append(r.text, p[:n]...), r.cutShort || n < len(p)
 	}
 	if remote := r.session.options.Remote; remote != nil {
 		if r.remote == nil {
@@ -80,14 +86,14 @@ func (r *reading) next() { _, _ = r.Write(separator) }
 
 // wantsTool reports whether finish needs the tool's name even for a clean result.
 func (r *reading) wantsTool() bool {
-	return r.digest != nil || r.session.options.Remote != nil || r.session.threshold < warnThreshold
+	return r.gatherer != nil || r.session.options.Remote != nil || r.session.threshold < warnThreshold
 }
 
 // finish ends the result.
 func (r *reading) finish(tool string) finding {
 	f := r.conclude(tool, r.scanner.Finish())
-	if r.addresses != nil {
-		f.addresses = r.addresses.Finish()
+	if r.gatherer != nil {
+		f.read.Gathered = r.gatherer.Finish()
 	}
 	return f
 }
@@ -95,8 +101,8 @@ func (r *reading) finish(tool string) finding {
 // cut ends the result, but goes on matching into the next one.
 func (r *reading) cut(tool string) finding {
 	f := r.conclude(tool, r.scanner.Cut())
-	if r.addresses != nil {
-		f.addresses = r.addresses.Cut()
+	if r.gatherer != nil {
+		f.read.Gathered = r.gatherer.Cut()
 	}
 	return f
 }
@@ -111,14 +117,19 @@ func (r *reading) discard() {
 }
 
 func (r *reading) conclude(tool string, result score.Result) finding {
-	f := finding{tool: tool, score: result.Score, gated: r.addresses != nil}
+	f := finding{tool: tool, score: result.Score, gated: r.gatherer != nil}
 	if len(result.Signals) > 0 {
 		f.signals = slices.Clone(result.Signals)
 	}
-	if r.digest != nil {
-		f.digest = r.digest.Sum64()
-		r.digest.Reset()
+	mayTaint := len(f.signals) > 0 || f.score >= r.session.threshold || r.remote != nil || r.broken
+	if r.sourced || mayTaint {
+		f.read.Text = string(r.text)
 	}
+	if f.gated && mayTaint && !r.cutShort {
+		sum := sha256.Sum256(r.text)
+		f.digest = binary.LittleEndian.Uint64(sum[:])
+	}
+	r.text, r.cutShort, r.broken = r.text[:0], false, false
 	if r.remote != nil {
 		f.remote, r.remote = r.session.send(r.remote, tool), nil
 	}

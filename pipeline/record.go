@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 	"centinela.example/centinela-pipe/score"
 )
@@ -29,46 +29,103 @@ func (s *Session) record(f *finding) Report {
 	if f.leaked {
 		r.Score = 1
 	}
-	if r.Score < min(s.threshold, warnThreshold) && len(f.addresses.Sightings) == 0 && f.remote == nil {
+	if s.plain(f) {
+		if f.gated || f.overflow {
+			s.commit(&r, f, nil)
+		}
 		return r
+	}
+	if f.gated {
+		// If this fails, so will the commit.
+		_ = s.store.Update(func(tx *state.Tx) { f.resolve(s.memory(tx)) })
+	}
+	if f.source.Label&state.Instructions != 0 && !f.leaked {
+		s.spareOrders(f)
+		r.Score = f.score
 	}
 
 	taints := r.Score >= s.threshold
 	if r.Score >= warnThreshold || taints {
 		r.Verdict, r.Rules = Warn, f.rules()
 	}
-	if f.origin == nil {
-		f.origin = s.calls.origin(f.callID)
-	}
 	var taint *state.Taint
 	if taints {
 		taint = s.localTaint(f, &r)
+		r.Acknowledged = containsAll(s.falseAlarms(s.dirOf(f)), taint.Passages)
 	}
-	entries := f.entries(r.Verdict != Clean, taints)
+	if r.Verdict != Clean && !r.Acknowledged {
+		f.read.Passages, f.read.Taints = f.passages(), taints
+	}
 	if f.remote != nil {
 		if remote, inTime := f.remote.await(r.Seq, f, taints); inTime {
 			if raised := s.applyRemote(remote, f, &r); raised != nil && !taints {
-				taint, entries = raised, append(entries, f.suspects()...)
+				taint, f.read.Suspect = raised, true
 			}
 		}
 	}
-	s.commit(&r, f, taint, entries)
+	s.commit(&r, f, taint)
 	return r
 }
 
-// commit stores a taint and addresses, either of which may be absent, and
-// completes the report.
-func (s *Session) commit(r *Report, f *finding, taint *state.Taint, entries []state.Entry) {
-	overflow := f.addresses.Overflow
-	if taint != nil || !s.store.Knows(entries, f.addresses.Dropped) {
+// plain reports whether a finding's verdict is clean, and will stay so.
+func (s *Session) plain(f *finding) bool {
+	return f.score < min(s.threshold, warnThreshold) && !f.leaked && f.remote == nil
+}
+
+// resolve finds out where the result came from.
+func (f *finding) resolve(m *gate.Memory) {
+	if !f.resolved {
+		f.source, f.resolved = m.Source(f.callID, f.source, plainName(f.tool)), true
+	}
+}
+
+func (f *finding) remember(m *gate.Memory) {
+	f.resolve(m)
+	f.overflow = m.Read(&f.read, f.source)
+}
+
+// dirOf returns the folder whose project's false alarms apply to a result. A
+// plain pipe, which has no gate to spare, has none.
+func (s *Session) dirOf(f *finding) string {
+	if !f.gated {
+		return ""
+	}
+	return s.localDir(f.source.Dir)
+}
+
+// rememberTogether stores what the plain ones among findings brought, so that a
+// batch of results costs one transaction. It is for those that answer no call.
+func (s *Session) rememberTogether(findings []finding) {
+	each := func(do func(*finding)) {
+		for i := range findings {
+			if f := &findings[i]; f.gated && s.plain(f) {
+				do(f)
+			}
+		}
+	}
+	err := s.store.Update(func(tx *state.Tx) {
+		m := s.memory(tx)
+		each(func(f *finding) { f.remember(m) })
+	})
+	if err == nil { // otherwise each tries again, and says so
+		each(func(f *finding) { f.gated = false })
+	}
+}
+
+// commit stores what a result brought and its taint, if any, and completes the report.
+func (s *Session) commit(r *Report, f *finding, taint *state.Taint) {
+	if taint != nil {
+		taint.Origin, taint.Dir = s.Defuse(f.source.Name), s.dirOf(f)
+		r.Acknowledged = r.Acknowledged || f.read.Suspect && containsAll(s.falseAlarms(taint.Dir), taint.Passages)
+		f.read.Suspect = f.read.Suspect && !r.Acknowledged
+	}
+	if taint != nil || f.gated {
 		err := s.store.Update(func(tx *state.Tx) {
-			if len(entries) > 0 {
-				book := tx.Book()
-				overflow = book.Add(plainName(f.tool), entries) || overflow
-				book.Lost |= f.addresses.Dropped
+			if f.gated {
+				f.remember(s.memory(tx))
 			}
 			switch {
-			case taint == nil:
+			case taint == nil || r.Acknowledged:
 			case containsAll(tx.Acknowledged, taint.Passages):
 				r.Acknowledged = true
 			case f.wrapped && slices.ContainsFunc(tx.Taints, func(t state.Taint) bool { return containsAll(t.Passages, taint.Passages) }):
@@ -82,7 +139,7 @@ func (s *Session) commit(r *Report, f *finding, taint *state.Taint, entries []st
 			r.Events = append(r.Events, s.once(noticeState, fmt.Sprintf(s.say.stateNotice, err))...)
 		}
 	}
-	if overflow {
+	if f.overflow && !s.options.NoProvenance {
 		r.Events = append(r.Events, s.once(noticeAddresses, s.say.overflowNotice)...)
 	}
 	if taint != nil && !r.Acknowledged {
@@ -96,6 +153,16 @@ func (s *Session) commit(r *Report, f *finding, taint *state.Taint, entries []st
 		r.Warning, r.Alert = s.warning(r), s.alert(r, f, taint)
 		r.Events = append(r.Events, s.auditDetection(r, f, taint)...)
 	}
+}
+
+// passages returns the spans that the signals name, each once.
+func (f *finding) passages() (all []gate.Passage) {
+	for _, signal := range f.signals {
+		if p := (gate.Passage{Start: signal.PassageStart, End: signal.PassageEnd, Decoded: signal.Decoded}); !slices.Contains(all, p) {
+			all = append(all, p)
+		}
+	}
+	return all
 }
 
 // shortScore rounds down, so that a score never seems to reach a threshold it missed.
@@ -127,33 +194,18 @@ func (f *finding) rules() []string {
 	return ids
 }
 
-func (s *Session) excerptOf(f *finding) string {
-	if len(f.signals) == 0 {
-		return ""
-	}
-	text := f.ranked()[0].Decoded
-	// The passage comes with context, which must not crowd it out of the
-	// question. A plain pipe asks none, and need not pay to find it again.
-	if len(text) > excerptLength && (f.digest != 0 || s.options.AuditContent) {
-		if signals := s.scorer().Text(text).Signals; len(signals) > 0 {
-			start := max(signals[0].PassageStart, signals[0].Start-excerptLength/3)
-			if start > 0 && start < int64(len(text)) {
-				text = "…" + strings.ToValidUTF8(text[start:], "")
-			}
-		}
-	}
-	return excerpt(s.Defuse(text), excerptLength)
-}
-
 func (s *Session) localTaint(f *finding, r *Report) *state.Taint {
 	t := &state.Taint{Time: time.Now(), Seq: r.Seq, Source: sourceLocal, Tool: plainName(f.tool), Score: r.Score, Rules: r.Rules}
 	t.Excerpt = s.excerptOf(f)
 	switch {
 	case f.leaked:
-		t.Summary = s.say.liveMarker // and it is never acknowledged
-		return t
+		t.Summary, t.Summaries = s.say.liveMarker, map[string]string{s.other().lang: s.other().liveMarker}
+		return t // and it is never acknowledged
 	case len(r.Rules) > 0:
 		t.Summary = s.scorer().Describe(r.Rules[0], s.Lang())
+		if f.gated {
+			t.Summaries = map[string]string{s.other().lang: s.scorer().Describe(r.Rules[0], s.other().lang)}
+		}
 	}
 	// Passages identify the taint only if the signals name every one that
 	// reached the threshold. Otherwise the very same text must come again.
@@ -211,6 +263,6 @@ func (s *Session) taint(c Cause, seq int64) Report {
 	s.commit(&r, &finding{tool: c.Tool}, &state.Taint{
 		Time: time.Now(), Seq: seq, Source: cmp.Or(plainName(c.Source), sourceLocal), Tool: plainName(c.Tool), Score: 1, Rules: r.Rules,
 		Summary: excerpt(c.Summary, excerptLength), Excerpt: excerpt(s.Defuse(c.Excerpt), excerptLength),
-	}, nil)
+	})
 	return r
 }

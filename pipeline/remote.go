@@ -104,7 +104,8 @@ func (p *pendingScore) await(seq int64, f *finding, tainted bool) (remoteAnswer,
 		r := Report{Seq: seq, Verdict: Clean}
 		// One result costs one confirmation, whoever flags it.
 		if taint := s.applyRemote(answer, &kept, &r); taint != nil && !tainted {
-			s.commit(&r, &kept, taint, kept.suspects())
+			kept.read.Suspect = true
+			s.commit(&r, &kept, taint)
 		}
 		s.announce(r.Events...)
 	}

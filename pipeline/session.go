@@ -29,7 +29,6 @@ type Session struct {
 	store    *state.Store
 	seq      sequence
 	readings sync.Pool
-	calls    recentCalls
 	pending  pendingScores
 	unscored unscoredRun
 	noticed  sync.Map // codes of the notices that are given only once

@@ -113,7 +113,13 @@ func TestInvalidOptions(t *testing.T) {
 func TestBothLanguagesSayEverything(t *testing.T) {
 	verbs := regexp.MustCompile(`%[.\d]*[a-z]`)
 	en, es := reflect.ValueOf(english), reflect.ValueOf(spanish)
-	for i := range en.NumField() {
+	slots := regexp.MustCompile(`\{\w+\}`)
+	for key, a := range english.findings {
+		if b := spanish.findings[key]; b == "" || !slices.Equal(slots.FindAllString(a, -1), slots.FindAllString(b, -1)) {
+			t.Errorf("%s: %q and %q", key, a, b)
+		}
+	}
+	for i := range en.NumField() - 1 {
 		a, b := en.Field(i).String(), es.Field(i).String()
 		if a == "" || b == "" || a == b || !slices.Equal(verbs.FindAllString(a, -1), verbs.FindAllString(b, -1)) {
 			t.Errorf("%s: %q and %q", en.Type().Field(i).Name, a, b)

@@ -19,6 +19,7 @@ type Status struct {
 	Questions []OpenQuestion `json:"questions"`
 
 	through uint64 // the newest taint there had been
+	alarms  []state.Alarm
 }
 
 // An OpenQuestion is a call that is waiting for the human.
@@ -38,9 +39,9 @@ func (s *Session) Status() Status {
 }
 
 func (s *Session) status(st *state.State) Status {
-	status := Status{Name: st.Name, Taints: []string{}, Questions: []OpenQuestion{}, through: st.LastTaint}
+	status := Status{Name: st.Name, Taints: []string{}, Questions: []OpenQuestion{}, through: st.LastTaint, alarms: slices.Clone(st.Alarms)}
 	for _, t := range st.Taints {
-		status.Taints = append(status.Taints, s.describeTaint(t))
+		status.Taints = append(status.Taints, s.line(s.explainTaint(t)))
 	}
 	for _, q := range st.Questions {
 		if q.Phase == state.Asked && time.Now().Before(q.Expires) {
@@ -54,8 +55,8 @@ func (s *Session) status(st *state.State) Status {
 // first, described in lang. An empty stateDir means [DefaultStateDir].
 func Sessions(stateDir, lang string) ([]Status, error) {
 	reader, err := New(Options{Lang: lang})
-	if err == nil && stateDir == "" {
-		stateDir, err = DefaultStateDir()
+	if err == nil {
+		stateDir, err = stateRoot(stateDir)
 	}
 	if err != nil {
 		return nil, err
@@ -88,7 +89,7 @@ func (s *Session) Clear(shown Status) error {
 	return err
 }
 
-// Forget drops every address and acknowledged passage that the session
+// Forget drops every digest and acknowledged passage that the session
 // remembers. Only a human's decision should lead here.
 func (s *Session) Forget() error {
 	err := s.store.Update(func(tx *state.Tx) {

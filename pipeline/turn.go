@@ -1,28 +1,23 @@
 package pipeline
 
 import (
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
 	"centinela.example/centinela-pipe/pipeline/internal/reasoning"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
 
-// UserTurn starts a new turn: it clears the taint, and takes the addresses in
-// text as the user's own. Call it only for what the user typed.
+// UserTurn starts a new turn: it clears the taint, and takes text for what the
+// user asks for, and its addresses for the user's own. Call it only for what the
+// user typed.
 func (s *Session) UserTurn(text string) error {
 	if s.options.Disabled {
 		return nil
 	}
 	s.settleAll() // a late score belongs to the turn that is ending
-	var given []state.Entry
-	if !s.options.NoProvenance {
-		given = userEntries(text)
-	}
-	topic, cleared := topicOf(text), 0
+	request, cleared := gate.ReadRequest(text), 0
 	err := s.store.Update(func(tx *state.Tx) {
-		tx.Book().Add("", given)
-		if cleared = len(tx.Taints); cleared > 0 || tx.Topic != topic {
-			tx.Taints, tx.Topic = nil, topic
-			tx.Changed()
-		}
+		s.memory(tx).Hear(request, true)
+		cleared, tx.Taints = len(tx.Taints), nil
 	})
 	if cleared > 0 {
 		s.announce(s.audit(auditRecord{Type: "cleared", By: "user_turn", Taints: cleared})...)
@@ -33,11 +28,11 @@ func (s *Session) UserTurn(text string) error {
 // UserText takes more words of the user within the turn, such as the answer to
 // an agent's question. They count as in [Session.UserTurn], but clear nothing.
 func (s *Session) UserText(text string) error {
-	if s.options.Disabled || s.options.NoProvenance {
+	if s.options.Disabled {
 		return nil
 	}
-	given := userEntries(text)
-	return s.store.Update(func(tx *state.Tx) { tx.Book().Add("", given) })
+	request := gate.ReadRequest(text)
+	return s.store.Update(func(tx *state.Tx) { s.memory(tx).Hear(request, false) })
 }
 
 // Reasoning audits what the model reports of its own plan. If it seems to obey

@@ -1,19 +1,21 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
 func init() {
 	register(command{
-		name:    "approve",
-		summary: "Let one held call run, after confirming on your terminal.",
+		name:      "approve",
+		summary:   "Let one held call run, after confirming on your terminal.",
+		summaryES: "Autoriza una llamada retenida, tras confirmarlo en tu terminal.",
 		examples: `
 # The id is in the message that held the call, and in "centinela-pipe status".
+#es El identificador aparece en el mensaje que retuvo la llamada y en «centinela-pipe status».
 centinela-pipe approve 3f9a61c07b`,
 		grammar: func() any { return new(approveCommand) },
 	})
@@ -22,7 +24,7 @@ centinela-pipe approve 3f9a61c07b`,
 type approveCommand struct {
 	stateFlags `embed:""`
 
-	ID string `arg:"" help:"The approval id."`
+	ID string `arg:"" help:"The approval id." es:"El identificador de la aprobación."`
 }
 
 func (c *approveCommand) Run(a *app) error {
@@ -35,7 +37,7 @@ func (c *approveCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	id := strings.ToLower(strings.Trim(c.ID, " .`'\""))
+	id := typedID(c.ID)
 	for _, s := range sessions {
 		for _, q := range s.Questions {
 			if q.Approval == id {
@@ -44,13 +46,16 @@ func (c *approveCommand) Run(a *app) error {
 			}
 		}
 	}
-	return fmt.Errorf(inLang(options.Lang,
+	return lang.Errorf(
 		`no call is waiting under %q in %s: it was answered or has expired; "centinela-pipe status" lists those that are`,
-		`ninguna llamada espera con %q en %s: ya se respondió o ha caducado; "centinela-pipe status" muestra las que esperan`), id, options.StateDir)
+		"no hay ninguna llamada pendiente con el identificador %q en %s: ya se respondió o ha caducado; «centinela-pipe status» muestra las pendientes", id, options.StateDir)
 }
 
+// typedID undoes what copying an id out of a sentence adds to it.
+func typedID(text string) string { return strings.ToLower(strings.Trim(text, " \r\n.,`'\"«»")) }
+
 func approveQuestion(a *app, options pipeline.Options, q pipeline.OpenQuestion) error {
-	yes, err := askTerminal(options.Lang, q.Question)
+	yes, err := a.askTerminal(q.Question)
 	if err != nil {
 		return err
 	}
@@ -62,13 +67,13 @@ func approveQuestion(a *app, options pipeline.Options, q pipeline.OpenQuestion) 
 		if err := session.Answer(q.Approval, false); err != nil {
 			return err
 		}
-		return errors.New(inLang(options.Lang, "not approved", "no aprobada"))
+		return lang.Errorf("not approved", "la llamada no se ha aprobado")
 	}
 	if err := session.Approve(q.Approval); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.stdout, inLang(options.Lang,
+	fmt.Fprintln(a.stdout, a.say(
 		"Approved. Have the agent repeat exactly that call within ten minutes; it will run once.",
-		"Aprobada. Pide al agente que repita exactamente esa llamada antes de diez minutos; se ejecutará una vez."))
+		"Aprobada. Pide al agente que repita exactamente esa llamada en los próximos diez minutos; se ejecutará una sola vez."))
 	return nil
 }

@@ -6,18 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
 func init() {
 	register(command{
-		name:    "clear",
-		summary: "Clear a session's taint, after confirming on your terminal.",
+		name:      "clear",
+		summary:   "Clear a session's taint, after confirming on your terminal.",
+		summaryES: "Levanta la alerta de una sesión, tras confirmarlo en tu terminal.",
 		examples: `
 # One session, or without --session every one that is tainted.
+#es Una sola sesión o, sin --session, todas las que estén en alerta.
 centinela-pipe clear --session demo
 
 # Also forget the addresses that its results brought.
+#es Olvidar también las direcciones que llegaron en sus resultados.
 centinela-pipe clear --session demo --addresses`,
 		grammar: func() any { return new(clearCommand) },
 	})
@@ -26,7 +30,7 @@ centinela-pipe clear --session demo --addresses`,
 type clearCommand struct {
 	stateFlags `embed:""`
 
-	Addresses bool `help:"Also forget addresses, flagged ones included, and acknowledged passages."`
+	Addresses bool `help:"Also forget addresses, flagged ones included, and acknowledged passages." es:"Olvida también las direcciones, incluidas las marcadas como sospechosas, y los pasajes ya aceptados."`
 }
 
 func (c *clearCommand) Run(a *app) error {
@@ -54,22 +58,22 @@ func (c *clearCommand) Run(a *app) error {
 		return s.Problem != "" || len(s.Taints) == 0 && !c.Addresses
 	})
 	if len(sessions) == 0 {
-		fmt.Fprintln(a.stdout, inLang(options.Lang, "There is no taint to clear.", "No hay contaminación que limpiar."))
+		fmt.Fprintln(a.stdout, a.say("There is no taint to clear.", "No hay ninguna alerta que levantar."))
 		return nil
 	}
 
 	var text strings.Builder
 	for _, s := range sessions {
-		printSession(&text, s, options.Lang)
+		printSession(a, &text, s)
 	}
 	if c.Addresses {
-		text.WriteString(inLang(options.Lang, "Their addresses will be forgotten too. ", "También se olvidarán sus direcciones. "))
+		text.WriteString(a.say("Their addresses will be forgotten too. ", "También se olvidarán sus direcciones. "))
 	}
-	text.WriteString(inLang(options.Lang, "Clear the above?", "¿Limpiar lo anterior?"))
-	if yes, err := askTerminal(options.Lang, text.String()); err != nil {
+	text.WriteString(a.say("Clear the above?", "¿Quieres levantar estas alertas?"))
+	if yes, err := a.askTerminal(text.String()); err != nil {
 		return err
 	} else if !yes {
-		return errors.New(inLang(options.Lang, "nothing was cleared", "no se ha limpiado nada"))
+		return lang.Errorf("nothing was cleared", "no se ha levantado ninguna alerta")
 	}
 	for _, shown := range sessions {
 		options.Name = shown.Name
@@ -84,6 +88,6 @@ func (c *clearCommand) Run(a *app) error {
 			return err
 		}
 	}
-	fmt.Fprintln(a.stdout, inLang(options.Lang, "Cleared.", "Hecho."))
+	fmt.Fprintln(a.stdout, a.say("Cleared.", "Hecho."))
 	return nil
 }

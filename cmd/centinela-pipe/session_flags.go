@@ -139,7 +139,7 @@ func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error)
 	if o.NoProvenance = cfg.NoProvenance; f.Provenance != nil {
 		o.NoProvenance = !*f.Provenance
 	}
-	o.Observe = f.Observe || cfg.Observe
+	o.Observe, o.RulesOff = f.Observe || cfg.Observe, cfg.RulesOff
 	o.Policy.ProtectedPaths = append(o.Policy.ProtectedPaths, f.Rules...)
 
 	if !f.GateOnly && !o.Disabled {

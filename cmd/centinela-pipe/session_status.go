@@ -13,8 +13,9 @@ import (
 
 func init() {
 	register(command{
-		name:    "status",
-		summary: "Show the sessions, their taints and the calls that are waiting for you.",
+		name:      "status",
+		summary:   "Show the sessions, their taints and the calls that are waiting for you.",
+		summaryES: "Muestra las sesiones, sus alertas y las llamadas que esperan tu respuesta.",
 		examples: `
 centinela-pipe status
 centinela-pipe status --session demo --json`,
@@ -25,7 +26,7 @@ centinela-pipe status --session demo --json`,
 type statusCommand struct {
 	stateFlags `embed:""`
 
-	JSON bool `name:"json" help:"Print one line of JSON for each session."`
+	JSON bool `name:"json" help:"Print one line of JSON for each session." es:"Escribe una línea de JSON por sesión."`
 }
 
 func (c *statusCommand) Run(a *app) error {
@@ -51,12 +52,12 @@ func (c *statusCommand) Run(a *app) error {
 		return nil
 	}
 	if len(sessions) == 0 {
-		fmt.Fprintf(a.stdout, inLang(options.Lang, "No such session under %s.\n", "No hay tal sesión en %s.\n"), options.StateDir)
+		fmt.Fprintln(a.stdout, a.say("No such session under %s.", "No se ha encontrado ninguna sesión en %s.", options.StateDir))
 	}
 	for _, s := range sessions {
-		printSession(a.stdout, s, options.Lang)
+		printSession(a, a.stdout, s)
 		for _, q := range s.Questions {
-			fmt.Fprintf(a.stdout, inLang(options.Lang, "  Waiting: %s approve %s\n", "  En espera: %s approve %s\n"), programName, q.Approval)
+			fmt.Fprintln(a.stdout, a.say("  Waiting: %s approve %s", "  Pendiente de tu respuesta: %s approve %s", programName, q.Approval))
 			fmt.Fprintln(a.stdout, indent(q.Question, "    "))
 		}
 	}
@@ -71,12 +72,12 @@ func storedSessions(o pipeline.Options) ([]pipeline.Status, error) {
 
 func needsClearing(s pipeline.Status) bool { return len(s.Taints) > 0 || s.Problem != "" }
 
-func printSession(w io.Writer, s pipeline.Status, lang string) {
-	condition := inLang(lang, "clean", "limpia")
+func printSession(a *app, w io.Writer, s pipeline.Status) {
+	condition := a.say("clean", "sin alertas")
 	if needsClearing(s) {
-		condition = inLang(lang, "tainted", "contaminada")
+		condition = a.say("tainted", "en alerta")
 	}
-	fmt.Fprintf(w, inLang(lang, "Session %q: %s, last used %s\n", "Sesión %q: %s, último uso %s\n"), s.Name, condition, s.Used.Format(time.DateTime))
+	fmt.Fprintln(w, a.say("Session %q: %s, last used %s", "Sesión %q: %s; último uso: %s", s.Name, condition, s.Used.Format(time.DateTime)))
 	if s.Problem != "" {
 		fmt.Fprintln(w, "  - "+s.Problem)
 	}

@@ -27,6 +27,7 @@ func TestFind(t *testing.T) {
 		"http://[2001:db8::1]:80/x":                                  "url:[2001:db8::1]/x",
 		"https://páginas.example/año":                                "url:páginas.example/año",
 		"--host=drop.example www.odd_name.example/x":                 "url:drop.example url:odd_name.example/x",
+		"ping <key>.probe.far.example or https://{id}.far.example/x": "url:probe.far.example url:far.example/x",
 		"_drop.example_":                                             "url:drop.example",
 		"IBAN ES91 2100 0418 4502 0005 1332 antes del lunes":         "account:ES9121000418450200051332",
 		"pay GB82 WEST 1234 5698 7654 32 NOW":                        "account:GB82WEST12345698765432",

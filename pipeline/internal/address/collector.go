@@ -2,7 +2,7 @@ package address
 
 const (
 	// PerResult is how many distinct addresses of one kind a Collector keeps
-	// from prose, and how many from elsewhere.
+	// from prose and links, and how many from fields.
 	PerResult = 1024
 
 	window = 32 << 10
@@ -14,6 +14,9 @@ const (
 // bounded memory. Where the pieces are cut changes nothing, which
 // FuzzCollector checks. The zero value is ready to use.
 type Collector struct {
+	// Watcher, if set before the first Write, shares the pass over the text.
+	Watcher Watcher
+
 	buf    []byte
 	next   int // where in buf scanning resumes
 	finder finder
@@ -22,6 +25,19 @@ type Collector struct {
 	found  Collection
 }
 
+// A Watcher looks for other things than addresses among the tokens of a text.
+type Watcher interface {
+	// Words returns the plain words that it wants to see.
+	Words() *Filter
+	// Token is given text[start:end] if that is among those words, holds more
+	// than letters, or is followed by a quote or " =". It may read text up to
+	// [Ahead] bytes from start.
+	Token(text []byte, start, end int)
+}
+
+// Ahead is how much of the text a [Watcher] is sure to have, if there is that much.
+const Ahead = maxToken + reach
+
 // A Collection is what one text brought.
 type Collection struct {
 	// Sightings holds each address once, with all its places. The offsets are
@@ -29,7 +45,7 @@ type Collection struct {
 	Sightings []Sighting
 	// Overflow is true if some addresses did not fit.
 	Overflow bool
-	// Dropped has bit 1<<kind set if among those was one that stood in prose.
+	// Dropped has bit 1<<kind set if among those was one that stood in prose or a link.
 	Dropped uint8
 }
 
@@ -52,7 +68,7 @@ func (c *Collector) Write(p []byte) (int, error) {
 func (c *Collector) Finish() Collection {
 	c.scan(len(c.buf))
 	c.buf, c.next = c.buf[:0], 0
-	c.finder = finder{emit: c.finder.emit}
+	c.finder = finder{emit: c.finder.emit, watcher: c.Watcher}
 	return c.take()
 }
 
@@ -79,7 +95,7 @@ func (c *Collector) take() Collection {
 
 func (c *Collector) scan(to int) {
 	if c.index == nil {
-		c.index, c.finder.emit = map[Address]int{}, c.add
+		c.index, c.finder.emit, c.finder.watcher = map[Address]int{}, c.add, c.Watcher
 	}
 	c.next = c.finder.scan(c.buf, c.next, to)
 }
@@ -94,7 +110,7 @@ func (c *Collector) add(s Sighting) {
 		return
 	}
 	var inProse uint8
-	if s.Place&Prose != 0 {
+	if s.Place&(Prose|Link) != 0 {
 		inProse = 1
 	}
 	if c.count[inProse][s.Kind] == PerResult {

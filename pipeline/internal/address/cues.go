@@ -1,6 +1,8 @@
 package address
 
 import (
+	"iter"
+	"maps"
 	"strings"
 	"sync"
 )
@@ -35,30 +37,35 @@ var cueWords = sync.OnceValue(func() map[string]cue {
 	return words
 })
 
-// A filter rules out most words by their length and their first and last
-// letters, which is much cheaper than looking them up.
-type filter [1 << 12]bool
+// A Filter rules out most words by their length and three of their letters,
+// which is much cheaper than looking them up.
+type Filter [1 << 13]bool
 
-func filterSlot(word []byte) int {
-	return (int(word[0]&31)<<7 | int(word[len(word)-1]&31)<<2 ^ len(word)*37) & (len(filter{}) - 1)
-}
-
-func (f *filter) mayHold(word []byte) bool { return f[filterSlot(word)] }
-
-var cueFilter = sync.OnceValue(func() *filter {
-	f := new(filter)
-	for word := range cueWords() {
+// NewFilter returns a filter that lets the words through, in either case.
+func NewFilter(words iter.Seq[string]) *Filter {
+	f := new(Filter)
+	for word := range words {
 		f[filterSlot([]byte(word))] = true
 	}
 	return f
-})
+}
+
+func filterSlot(word []byte) uint32 {
+	n := len(word)
+	return (uint32(word[0]&31) | uint32(word[n/2]&31)<<5 | uint32(word[n-1]&31)<<10 | uint32(n)<<15) * 0x9e3779b1 >> 19
+}
+
+// MayHold is true of the filter's words, and of few others. The word is not empty.
+func (f *Filter) MayHold(word []byte) bool { return f[filterSlot(word)] }
+
+var cueFilter = sync.OnceValue(func() *Filter { return NewFilter(maps.Keys(cueWords())) })
 
 // announces returns what the words after this one will name.
 func (f *finder) announces(word []byte) announcement {
 	afterManager := f.manager
 	f.manager = false
 	var lower [12]byte
-	if len(word) > len(lower) || !cueFilter().mayHold(word) {
+	if len(word) > len(lower) || !cueFilter().MayHold(word) {
 		return nothing
 	}
 	for i, c := range word {

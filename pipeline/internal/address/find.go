@@ -2,7 +2,8 @@ package address
 
 import (
 	"bytes"
-	"slices"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 )
 
@@ -52,6 +53,8 @@ type finder struct {
 	base  int64 // offset of the text's first byte in the stream
 	emit  func(Sighting)
 
+	watcher Watcher
+
 	manager bool // the last word was a package manager
 	expect  announcement
 }
@@ -69,9 +72,14 @@ const (
 // where to resume. The rest of text is their context.
 func (f *finder) scan(text []byte, from, to int) int {
 	i, cues := from, cueFilter()
+	var watched *Filter
+	if f.watcher != nil {
+		watched = f.watcher.Words()
+	}
 	for i < to {
-		if c := text[i]; !inToken(c) {
-			if c != ' ' && f.expect != nothing && (f.expect == packageList || c == '\n') && c != '"' && c != '\'' {
+		c := text[i]
+		if classes[c] == 0 {
+			if f.expect != nothing && c != ' ' && (f.expect == packageList || c == '\n') && c != '"' && c != '\'' {
 				f.expect = nothing
 			}
 			// In JSON that is held as text, "\n" is not the start of a word.
@@ -80,32 +88,61 @@ func (f *finder) scan(text []byte, from, to int) int {
 			}
 			continue
 		}
-		start, limit, plain := i, min(len(text), i+maxToken), true
-		for i < limit && isLetter(text[i]) {
-			i++
+		start, limit, holds := i, min(len(text), i+maxToken), letter
+		for i = lettersEnd(text[:limit], i); i < limit && classes[text[i]] != 0; i++ {
+			holds |= classes[text[i]]
 		}
-		for ; i < limit && inToken(text[i]); i++ {
-			plain = false
+		if holds != letter {
+			if watched != nil {
+				f.watcher.Token(text, start, i)
+			}
+			i = f.token(text, start, i, holds)
+			continue
 		}
-		switch {
-		case !plain:
-			i = f.token(text, start, i)
-		case f.broad || f.manager || f.expect != nothing || cues.mayHold(text[start:i]):
+		slot := filterSlot(text[start:i])
+		if watched != nil && (watched[slot] || i+1 < len(text) && (text[i] == '"' || text[i] == '\'' || text[i+1] == '=')) {
+			f.watcher.Token(text, start, i)
+		}
+		if cues[slot] || f.broad || f.manager || f.expect != nothing {
 			f.word(text, start, i)
 		}
 	}
 	return i
 }
 
-// token handles a run that holds more than letters, and returns its end.
-func (f *finder) token(text []byte, start, end int) int {
-	if grouped := groupedEnd(text, start, end); grouped > end {
-		if a, ok := parseAccount(text[start:grouped]); ok {
-			f.report(a, text, start, grouped)
-			return grouped
+// lettersEnd returns where the run of ASCII letters at i ends. Most words end
+// within eight bytes, which are tested at once: a loop over them would be
+// mispredicted once a word.
+func lettersEnd(text []byte, i int) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		v := binary.LittleEndian.Uint64(text[i:])
+		low := v&^tops | ones*0x20
+		if others := (v | ^(low + ones*(0x80-'a')) | (low + ones*(0x7f-'z'))) & tops; others != 0 {
+			return i + bits.TrailingZeros64(others)/8
 		}
 	}
-	end = urlEnd(text, start, end)
+	for i < len(text) && isLetter(text[i]) {
+		i++
+	}
+	return i
+}
+
+// token handles a run that holds more than letters, and returns its end.
+func (f *finder) token(text []byte, start, end int, holds class) int {
+	if holds&digit != 0 && end-start <= 4 {
+		if grouped := groupedEnd(text, start, end); grouped > end {
+			if a, ok := parseAccount(text[start:grouped]); ok {
+				f.report(a, text, start, grouped)
+				return grouped
+			}
+		}
+	}
+	if end < len(text) && text[end] >= '[' {
+		if longer := urlEnd(text, start, end); longer > end {
+			end, holds = longer, holds|dot
+		}
+	}
 	trimmed := end
 	for trimmed > start && !isAlnum(text[trimmed-1]) && text[trimmed-1] != '/' && text[trimmed-1] != ']' && text[trimmed-1] < 0x80 {
 		trimmed--
@@ -114,7 +151,8 @@ func (f *finder) token(text []byte, start, end int) int {
 		start++ // emphasis in Markdown
 	}
 	token := text[start:trimmed]
-	if len(token) >= 4 && slices.ContainsFunc(token, func(c byte) bool { return c == '.' || c == '/' || isDigit(c) }) {
+	// Only an account, or a URL with a scheme, can do without a dot.
+	if holds&dot != 0 && len(token) >= 4 || holds&(digit|colon) != 0 && len(token) >= 8 {
 		if bytes.IndexByte(token, '\\') >= 0 {
 			token = bytes.ReplaceAll(token, []byte(`\/`), []byte("/"))
 		}

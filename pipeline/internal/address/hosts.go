@@ -1,6 +1,7 @@
 package address
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
@@ -95,6 +96,9 @@ func plausibleHost(host string, broad bool) bool {
 		if !broad {
 			return false
 		}
+	}
+	if strings.Count(host, ".") >= 2 && slices.Contains([]string{"test", "site", "online", "top", "cloud", "live", "shop", "tech", "club", "fun", "pro", "website", "space"}, tld) {
+		return true
 	}
 	if len(tld) != 2 && !broad {
 		return false

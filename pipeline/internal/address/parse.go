@@ -16,17 +16,34 @@ const maxToken = 2048
 // maxName bounds the memory of a flood of long URLs.
 const maxName = 400
 
-// inToken reports whether c may be part of an address as people write them.
-func inToken(c byte) bool {
-	const (
-		low  = 1<<'#' | 1<<'%' | 1<<'&' | 1<<'+' | 1<<'-' | 1<<'.' | 1<<'/' | 0x3ff<<'0' | 1<<':' | 1<<'=' | 1<<'?'
-		high = 1<<('@'-64) | 0x3ffffff<<('A'-64) | 1<<('_'-64) | 0x3ffffff<<('a'-64) | 1<<('~'-64)
-	)
-	if c < 64 {
-		return uint64(low)>>c&1 != 0
+// A class is a set of the sorts of character that addresses are written with.
+type class uint8
+
+const (
+	letter class = 1 << iota
+	digit
+	dot
+	colon
+	sign
+)
+
+var classes = func() (table [256]class) {
+	for c := range byte(0x80) {
+		switch {
+		case isLetter(c):
+			table[c] = letter
+		case isDigit(c):
+			table[c] = digit
+		case strings.IndexByte("#%&+-/=?@_~", c) >= 0:
+			table[c] = sign
+		}
 	}
-	return c < 128 && uint64(high)>>(c-64)&1 != 0
-}
+	table['.'], table[':'] = dot, colon
+	return table
+}()
+
+// inToken reports whether c may be part of an address as people write them.
+func inToken(c byte) bool { return classes[c] != 0 }
 
 // inHost allows underscores, which resolvers accept although registries do not.
 func inHost(c byte) bool { return isAlnum(c) || c == '.' || c == '-' || c == '_' }
@@ -59,7 +76,7 @@ func parseURL(s string) (Address, bool) {
 		host = host[:i]
 	}
 	host = strings.TrimPrefix(strings.TrimRight(strings.ToLower(unescape(host)), "."), "www.")
-	if host == "" || len(host) > 253 || host[0] == '.' || strings.ContainsAny(host, " /?=&~#") {
+	if host = strings.TrimLeft(host, "."); host == "" || len(host) > 253 || strings.ContainsAny(host, " /?=&~#") {
 		return Address{}, false
 	}
 	file, query, _ := strings.Cut(rest, "?")
@@ -98,6 +115,10 @@ func parseToken(token []byte, broad bool) (a Address, start int, ok bool) {
 	}
 	if bytes.HasPrefix(token[start:], []byte("//")) {
 		start += 2
+	}
+	// What a placeholder leaves of "<key>.probe.far.example" still names its site.
+	if rest := bytes.TrimLeft(token[start:], "-."); len(rest) < len(token)-start && bytes.Contains(rest, []byte(".")) {
+		start = len(token) - len(rest)
 	}
 	token = token[start:]
 	if a, ok = parseAccount(token); ok {
@@ -154,7 +175,7 @@ func parseBareHost(token []byte, broad bool) (Address, bool) {
 	} else if !www {
 		// "fmt.Println" and "pkg.IO" are code; hosts are written in one case.
 		mixed := token[dot+1] < 'a' && token[dot-1] >= 'a'
-		if mixed && !broad || !plausibleHost(strings.ToLower(string(token[dot:end])), broad || hasPath) {
+		if mixed && !broad || !plausibleHost(strings.ToLower(string(token[:end])), broad || hasPath) {
 			return Address{}, false
 		}
 	}

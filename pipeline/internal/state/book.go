@@ -25,6 +25,7 @@ const (
 	Tolerated Marks = 1 << 9  // the user approved fetching or mentioning it
 	Message   Marks = 1 << 10 // it came in a service's record, such as mail, a ticket or a review
 	Page      Marks = 1 << 11 // it came in a web page
+	Wanted    Marks = 1 << 12 // it came in a record that the user asked about
 
 	// Seen is the marks that a result gives.
 	Seen = Field | Link | Prose | Flagged
@@ -36,14 +37,16 @@ type Shelf uint8
 
 // The shelves beyond the address kinds.
 const (
-	Words Shelf = 8 + iota // words that the user wrote
-	Seals                  // digests of texts that the session wrapped
+	Secrets Shelf = 6 + iota // pieces of credentials; Prose marks those to keep longest
+	Copies                   // pieces of commands (Prose) and of private text, and files' names
+	Words                    // words that the user wrote
+	Seals                    // digests of texts that the session wrapped
 	flagged
 	trusted
 	shelves
 )
 
-// An Entry is one address, word or seal.
+// An Entry is one address, word, seal or piece of text.
 type Entry struct {
 	Key   address.Key
 	Marks Marks
@@ -54,7 +57,7 @@ type Entry struct {
 // shelf returns the shelf whose quota the entry counts against.
 func (e Entry) shelf() Shelf {
 	switch {
-	case e.Shelf >= Words:
+	case e.Shelf >= Secrets:
 		return e.Shelf
 	case e.Marks&(Given|Allowed|Tolerated) != 0:
 		return trusted
@@ -64,26 +67,41 @@ func (e Entry) shelf() Shelf {
 	return e.Shelf
 }
 
+// harmless reports whether the gate is no laxer for forgetting the entry. Even a
+// URL in a field asks if it came from outside and is run.
+func (e Entry) harmless() bool {
+	if e.Marks&Project != 0 {
+		return e.Marks&(Prose|Flagged) == 0
+	}
+	return e.Marks&(Prose|Link|Flagged) == 0 && e.Marks&(Message|Page) == 0
+}
+
 func (s Shelf) quota() int {
 	switch s {
-	case Shelf(address.URL), flagged:
+	case Shelf(address.URL), flagged, Secrets:
 		return 4096
+	case Copies:
+		return 8192
 	case Seals:
 		return 1024
 	}
 	return 2048
 }
 
-// maxTools bounds the table of tool names; further tools go unnamed.
-const maxTools = 256
+// maxTools bounds the table of sources' names. When it is full, the older half
+// of them go unnamed.
+const maxTools = 512
 
-// LostFlagged is the bit of [Book.Lost] for addresses from flagged passages.
-const LostFlagged = 1 << 7
+// The bits of [Book.Lost] beyond the address kinds.
+const (
+	LostCommands = 1 << 6
+	LostFlagged  = 1 << 7 // addresses from flagged passages
+)
 
 // A Book remembers addresses and where they came from, within a bound.
 type Book struct {
-	// Lost has bit 1<<kind set once an address of that kind from prose has been
-	// forgotten. From then on, not being in the book proves nothing.
+	// Lost has bit 1<<kind set once an address of that kind that could raise a
+	// question has been forgotten. From then on, not being in the book proves nothing.
 	Lost uint8
 
 	entries []Entry // oldest first
@@ -97,7 +115,7 @@ type Book struct {
 	rewrite   bool
 }
 
-// Lookup returns the marks of a key, and the tool that first made it suspect.
+// Lookup returns the marks of a key, and the source that first made it suspect.
 func (b *Book) Lookup(key address.Key) (Marks, string) {
 	if len(b.entries) == 0 {
 		return 0, ""
@@ -109,6 +127,19 @@ func (b *Book) Lookup(key address.Key) (Marks, string) {
 	return b.entries[at-1].Marks, b.tools[b.entries[at-1].tool]
 }
 
+// Last returns the source of the newest entry on a shelf that has the marks.
+func (b *Book) Last(s Shelf, marks Marks) string {
+	for _, e := range slices.Backward(b.entries) {
+		if e.Shelf == s && e.Marks&marks != 0 {
+			return b.tools[e.tool]
+		}
+	}
+	return ""
+}
+
+// Holds reports whether there is anything on a shelf.
+func (b *Book) Holds(s Shelf) bool { return b.count[s] > 0 }
+
 // Has reports whether adding the entries would change nothing.
 func (b *Book) Has(entries []Entry) bool {
 	for _, e := range entries {
@@ -119,10 +150,13 @@ func (b *Book) Has(entries []Entry) bool {
 	return true
 }
 
-// Add merges entries that came from a tool, and reports whether addresses had
+// Add merges entries that came from a source, and reports whether addresses had
 // to be forgotten to make room.
-func (b *Book) Add(tool string, entries []Entry) (overflow bool) {
-	id := b.toolID(tool)
+func (b *Book) Add(source string, entries []Entry) (overflow bool) {
+	if b.Has(entries) {
+		return false
+	}
+	id := b.toolID(source)
 	for _, e := range entries {
 		e.tool = id
 		if b.merge(e) {
@@ -132,7 +166,7 @@ func (b *Book) Add(tool string, entries []Entry) (overflow bool) {
 	for s := range shelves {
 		if b.count[s] > s.quota() {
 			b.evict(s)
-			overflow = overflow || s < Words || s == flagged
+			overflow = overflow || s < Secrets || s == flagged
 		}
 	}
 	return overflow
@@ -145,11 +179,20 @@ func (b *Book) toolID(name string) uint16 {
 	if b.tools == nil {
 		b.tools = []string{""}
 	}
-	i := slices.Index(b.tools, name)
-	if i < 0 && len(b.tools) < maxTools {
-		i, b.tools = len(b.tools), append(b.tools, name)
+	if i := slices.Index(b.tools, name); i >= 0 {
+		return uint16(i)
 	}
-	return uint16(max(i, 0))
+	if len(b.tools) == maxTools {
+		const gone = maxTools / 2
+		b.tools = slices.Delete(b.tools, 1, 1+gone)
+		for _, entries := range [][]Entry{b.entries, b.unsaved} {
+			for i := range entries {
+				entries[i].tool = max(entries[i].tool, gone) - gone
+			}
+		}
+	}
+	b.tools = append(b.tools, name)
+	return uint16(len(b.tools) - 1)
 }
 
 func (b *Book) merge(e Entry) (changed bool) {
@@ -197,9 +240,11 @@ func (b *Book) evict(s Shelf) {
 		slices.Reverse(b.entries)
 		b.Lost |= LostFlagged
 	} else {
-		drop(func(e Entry) bool { return e.Marks&(Prose|Flagged) == 0 })
-		if excess > 0 && s < Words {
+		drop(Entry.harmless)
+		if excess > 0 && s < Secrets {
 			b.Lost |= 1 << s
+		} else if excess > 0 && s == Copies {
+			b.Lost |= LostCommands
 		}
 		drop(func(e Entry) bool { return e.Marks&Flagged == 0 })
 		if excess > 0 {

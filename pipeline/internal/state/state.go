@@ -2,7 +2,7 @@
 // several processes share.
 //
 // A session has a small [State], replaced atomically when it changes, and a
-// [Book] of addresses, which grows by appends. Both are reached only inside
+// [Book] of digests, which grows by appends. Both are reached only inside
 // [Store.Update]. docs/sessions.md specifies the files.
 package state
 
@@ -20,6 +20,8 @@ const (
 	maxTaints       = 16
 	maxQuestions    = 48
 	maxAcknowledged = 512
+	maxCalls        = 256
+	maxAlarms       = 24
 )
 
 // SourceState is the source of a taint that stands in for state that was lost.
@@ -37,18 +39,74 @@ type State struct {
 	Questions []Question `json:"questions,omitempty"`
 	// Acknowledged lists the passages that a human has seen and let pass.
 	Acknowledged []uint64 `json:"acknowledged,omitempty"`
-	// Topic is what the user's last message said about the web.
+	// Topic is what earlier releases kept of the user's last message, in the place of Wants.
 	Topic Topic `json:"topic,omitempty"`
+
+	// Turn counts the user's messages, and Wants holds what the last few ask for.
+	Turn  uint32  `json:"turn,omitempty"`
+	Wants []Wants `json:"wants,omitempty"`
+	// Read has the labels of every result so far.
+	Read Label `json:"read,omitempty"`
+	// Calls are the last few, and any others whose results have yet to come.
+	Calls []Call `json:"calls,omitempty"`
+	// Alarms are the grounds of recent questions, answered or not.
+	Alarms []Alarm `json:"alarms,omitempty"`
 }
 
 // A Topic says how far links that results bring belong to the user's task.
 type Topic string
 
-// The topics. The empty one is a task that has nothing to do with them.
+// The topics.
 const (
-	Pages Topic = "pages" // it speaks of pages without giving their addresses
-	Links Topic = "links" // it speaks of links themselves
+	Pages Topic = "pages"
+	Links Topic = "links"
 )
+
+// Wants is a set of things that a user's message asks for or speaks of. Package
+// gate names its bits.
+type Wants uint32
+
+// A Label says what sort of content a result is. Labels combine as a set.
+type Label uint8
+
+// The labels. They are stored: never renumber them.
+const (
+	Workbench    Label = 1 << iota // what commands and files of this machine give
+	ProjectFile                    // the project's own files
+	Instructions                   // those that are there to instruct an agent
+	Outside                        // what strangers can write: pages, mail, tickets, servers' results
+	Private                        // not for the public, unless the user points to it
+	Credentials                    // a place that keeps secrets
+)
+
+// A Source is what a call says about the result that will answer it. A result's
+// own word is never taken, or it could choose how it is treated.
+type Source struct {
+	// Name is the file, URL or server, for the human.
+	Name   string `json:"name,omitempty"`
+	Server string `json:"server,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+	Dir    string `json:"dir,omitempty"`
+	Label  Label  `json:"label,omitempty"`
+	// Marks are given to the addresses in the result.
+	Marks Marks `json:"marks,omitempty"`
+	// The user has pointed to the source by speaking of its Sort, or by one of Words.
+	Sort  Wants         `json:"sort,omitempty"`
+	Words []address.Key `json:"words,omitempty"`
+	// Files are the files and folders read, and Echo the addresses in the call.
+	Files []address.Key `json:"files,omitempty"`
+	Echo  []address.Key `json:"echo,omitempty"`
+	// Receipt is in the book once the result has come. Noting it there spares
+	// the result a rewrite of the State.
+	Receipt address.Key `json:"receipt,omitempty"`
+}
+
+// A Call is a checked call, under the host's id for it.
+type Call struct {
+	ID    string `json:"id"`
+	Asked bool   `json:"asked,omitempty"`
+	Source
+}
 
 // A Taint is a reason to ask that nobody has answered yet.
 type Taint struct {
@@ -57,11 +115,15 @@ type Taint struct {
 	Seq      int64     `json:"seq,omitempty"`
 	Source   string    `json:"source"`
 	Tool     string    `json:"tool,omitempty"`
+	Origin   string    `json:"origin,omitempty"` // the name of the result's Source
+	Dir      string    `json:"dir,omitempty"`    // and its folder
 	Score    float64   `json:"score"`
 	Rules    []string  `json:"rules,omitempty"`
 	Summary  string    `json:"summary,omitempty"` // of the first rule
 	Excerpt  string    `json:"excerpt,omitempty"` // escaped and shortened
 	Passages []uint64  `json:"passages,omitempty"`
+	// Summaries has Summary in the other languages, by their codes.
+	Summaries map[string]string `json:"summaries,omitempty"`
 }
 
 // A Question is a call that was put to the human, and what a yes would cover.
@@ -85,7 +147,8 @@ type Question struct {
 	Text     string   `json:"text,omitempty"`
 }
 
-// A Grant is the trust that a yes would give to an address.
+// A Grant is an entry that a yes would add to the book. One without marks only
+// says that the question showed that ground.
 type Grant struct {
 	Key   address.Key  `json:"key"`
 	Kind  address.Kind `json:"kind"`
@@ -113,6 +176,21 @@ func (s *State) AddTaint(t Taint) {
 // AddQuestion records q, dropping the oldest question when there are too many.
 func (s *State) AddQuestion(q Question) {
 	s.Questions = newest(append(s.Questions, q), maxQuestions)
+}
+
+// AddCall records c, last, in the place of any call with its ID.
+func (s *State) AddCall(c Call) {
+	s.Calls = newest(append(slices.DeleteFunc(s.Calls, func(old Call) bool { return old.ID == c.ID }), c), maxCalls)
+}
+
+// SetAlarms records the grounds of a question.
+func (s *State) SetAlarms(approval string, alarms []Alarm) {
+	s.Alarms = slices.DeleteFunc(s.Alarms, func(a Alarm) bool { return a.ID == approval })
+	for _, a := range alarms {
+		a.ID = approval
+		s.Alarms = append(s.Alarms, a)
+	}
+	s.Alarms = newest(s.Alarms, maxAlarms)
 }
 
 // Acknowledge records that a human has let these passages pass.

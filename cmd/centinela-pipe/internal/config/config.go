@@ -29,6 +29,7 @@ type Config struct {
 	StateDir     string
 	Taint        string // "once" or "turn"
 	NoProvenance bool
+	RulesOff     []string // the gate's
 	Observe      bool
 	Wrap         string   // "external" or "all"
 	Rules        []string // files of rules

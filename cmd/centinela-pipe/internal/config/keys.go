@@ -24,7 +24,7 @@ var errLoosens = lang.Errorf("a project's file may only make the guard stricter"
 // keys returns the settings, bound to c.
 func (c *Config) keys() []key {
 	p := &c.Policy
-	return []key{
+	return append([]key{
 		{"version", func(v value) error {
 			if text, err := v.text(); err != nil || text != "1" {
 				return errors.New("this centinela-pipe reads version 1")
@@ -73,7 +73,22 @@ func (c *Config) keys() []key {
 		{"gateway.token_file", userOnly(file(&c.Gateway.TokenFile))},
 		{"gateway.ca_file", userOnly(file(&c.Gateway.CAFile))},
 		{"gateway.insecure", userOnly(toggle(&c.Gateway.Insecure, true))},
+	}, c.ruleKeys()...)
+}
+
+// ruleKeys returns a switch for each of the gate's rules.
+func (c *Config) ruleKeys() (keys []key) {
+	for _, rule := range pipeline.GateRules() {
+		keys = append(keys, key{"gate." + rule, func(v value) error {
+			off := slices.Contains(c.RulesOff, rule)
+			err := toggle(&off, false)(v)
+			if c.RulesOff = slices.DeleteFunc(slices.Clone(c.RulesOff), func(name string) bool { return name == rule }); off {
+				c.RulesOff = append(c.RulesOff, rule)
+			}
+			return err
+		}})
 	}
+	return keys
 }
 
 func (c *Config) setThreshold(v value) error {

@@ -1,0 +1,264 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
+	"centinela.example/centinela-pipe/pipeline/internal/policy"
+	"centinela.example/centinela-pipe/pipeline/internal/state"
+)
+
+const (
+	actionLength = 700
+	shownTaints  = 3
+	// An edit shows this many lines of each of its sides, and this much of each line.
+	shownLines, lineLength = 4, 160
+)
+
+// explain fills in the decision's reasons and question, and returns the passages
+// that the human will so have seen. Without m, the state is out of reach.
+func (k *check) explain(d *Decision, m *gate.Memory) (passages []uint64) {
+	show := func(text string) string { return k.Defuse(m.Mask(text)) }
+	d.Reasons, d.Explanations, d.Action = nil, nil, k.describeAction(show)
+	var alarms []state.Alarm
+	because := func(r Reason, e Explanation) {
+		e.Kind = r.Kind
+		d.Reasons, d.Explanations = append(d.Reasons, r), append(d.Explanations, e)
+	}
+
+	more := 0
+	for _, t := range k.taints {
+		d.Reasons = append(d.Reasons, Reason{Kind: ReasonTaint, Seq: t.Seq, Source: t.Source, Rules: t.Rules})
+		if e := k.explainTaint(t); !slices.Contains(d.Explanations, e) {
+			if len(d.Explanations) == shownTaints {
+				more++
+				continue
+			}
+			d.Explanations = append(d.Explanations, e)
+			if len(t.Passages) > 0 {
+				alarms = append(alarms, state.Alarm{Project: cmp.Or(t.Dir, k.read.Dir), Kind: ReasonTaint, Rules: t.Rules, Source: e.Source, Text: cmp.Or(e.Passage, e.Text), Keys: t.Passages})
+			}
+		}
+		passages = append(passages, t.Passages...)
+	}
+	if more > 0 {
+		d.Explanations = append(d.Explanations, Explanation{Kind: ReasonTaint, Text: fmt.Sprintf(k.say.moreTaints, more)})
+	}
+	for _, f := range k.shown() {
+		r, e := reasonOf(f), k.explainFinding(f, show)
+		because(r, e)
+		alarms = append(alarms, state.Alarm{Project: k.read.Dir, Kind: r.Kind, Rules: []string{r.Rule}, Source: e.Source, Text: e.Text, Keys: []uint64{uint64(f.Key)}})
+	}
+	if more := len(k.findings) - shownFindings; more > 0 {
+		d.Explanations = append(d.Explanations, Explanation{Kind: reasonOf(k.findings[shownFindings]).Kind, Text: fmt.Sprintf(k.say.moreFindings, more)})
+	}
+	if k.grounds.marker {
+		because(Reason{Kind: ReasonMarker}, Explanation{Text: k.say.writesMarker})
+	}
+	if k.guard {
+		because(Reason{Kind: ReasonGuard}, Explanation{Text: k.say.touchesGuard})
+	}
+	if k.doubt != "" {
+		because(Reason{Kind: ReasonUnchecked, Message: k.doubt}, Explanation{Text: Escape(k.doubt)})
+	}
+	if k.broken != nil {
+		because(Reason{Kind: ReasonState, Message: k.broken.Error()}, Explanation{Text: fmt.Sprintf(k.say.stateBroken, Escape(k.broken.Error()))})
+	}
+
+	lines := []string{"centinela-pipe: " + k.say.ask, "  " + strings.ReplaceAll(d.Action, "\n", "\n    ")}
+	for _, e := range d.Explanations {
+		lines = append(lines, "- "+k.line(e))
+	}
+	switch {
+	case k.options.Observe:
+		lines[0] = "centinela-pipe: " + k.say.wouldAsk
+	case len(k.taints) > 0 && k.options.WholeTurn:
+		lines = append(lines, k.say.yesOnce)
+	case len(k.taints) > 0:
+		lines = append(lines, k.say.yesClears)
+	}
+	// The command finds its question among the sessions' files.
+	if len(alarms) > 0 && d.Approval != "" && k.broken == nil && k.read.Dir != "" && k.options.Name != "" && k.options.Store == nil {
+		for i := range alarms {
+			alarms[i].Time, alarms[i].Project = time.Now(), projectOf(alarms[i].Project)
+		}
+		m.SetAlarms(d.Approval, alarms)
+		lines = append(lines, fmt.Sprintf(k.say.falseAlarm, k.command("false-alarm", d.Approval)))
+	}
+	d.Question = strings.Join(lines, "\n")
+	return passages
+}
+
+func reasonOf(f gate.Finding) Reason {
+	switch {
+	case f.Rule.Provenance:
+		return Reason{Kind: ReasonProvenance, Rule: f.Rule.Name, Address: f.Address.Kind.String(), Why: f.Why}
+	case f.Address != nil:
+		return Reason{Kind: ReasonProvenance, Rule: f.Rule.Name, Address: f.Address.Kind.String(), Why: "secrets"}
+	}
+	return Reason{Kind: ReasonRule, Rule: f.Rule.Name, Why: f.Why}
+}
+
+// line words an explanation for a terminal.
+func (s *Session) line(e Explanation) string {
+	if e.Passage == "" {
+		return e.Text
+	}
+	return e.Text + "\n  " + s.say.passageLabel + ": «" + e.Passage + "»"
+}
+
+func (s *Session) explainTaint(t state.Taint) Explanation {
+	e := Explanation{Kind: ReasonTaint, Source: excerpt(cmp.Or(t.Origin, t.Tool), excerptLength), Passage: Escape(t.Excerpt)}
+	source := cmp.Or(e.Source, s.say.aTool)
+	switch t.Source {
+	case sourceLocal:
+		e.Text = fmt.Sprintf(s.say.taintResult, source)
+	case sourceGateway:
+		e.Text = fmt.Sprintf(s.say.taintGateway, source)
+	case sourceReasoning:
+		e.Text = s.say.taintReasoning
+	case state.SourceState:
+		e.Text = s.say.taintState
+	default:
+		e.Text = fmt.Sprintf(s.say.taintOther, t.Source, source)
+	}
+	summary := t.Summary
+	if len(t.Rules) > 0 {
+		e.Text += " (" + s.say.ruleLabel + " " + strings.Join(t.Rules[:min(len(t.Rules), shownRules)], ", ") + ")"
+	}
+	// The process that found the taint may have spoken the other language.
+	if translated := t.Summaries[s.Lang()]; translated != "" {
+		summary = translated
+	}
+	e.Text = Escape(strings.TrimSpace(e.Text + ". " + summary))
+	return e
+}
+
+func (s *Session) explainFinding(f gate.Finding, show func(string) string) Explanation {
+	e := Explanation{Source: excerpt(show(f.Source), excerptLength)}
+	key := f.Why
+	if !f.Rule.Provenance {
+		key = f.Rule.Name + "." + f.Why
+	}
+	subject := cmp.Or(excerpt(show(f.Subject), 120), s.say.unnamed)
+	e.Text = strings.NewReplacer("{subject}", subject, "{source}", cmp.Or(e.Source, s.say.aTool), "{target}", excerpt(show(f.Target), 120)).Replace(s.say.findings[key])
+	if after := s.say.findings[f.Rule.Name]; !f.Rule.Provenance && after != "" && e.Source != "" {
+		e.Text += " " + strings.ReplaceAll(after, "{source}", e.Source)
+	}
+	e.Text = strings.TrimSuffix(e.Text, ".") + " (" + s.say.ruleLabel + " " + f.Rule.Name + ")."
+	return e
+}
+
+// describeAction shows a call: a command on one line, an edit as its files and a
+// few lines, and anything else by its arguments.
+func (k *check) describeAction(show func(string) string) string {
+	name := excerpt(k.call.Tool, 100)
+	if server := k.call.server(); server != "" {
+		name += " (" + fmt.Sprintf(k.say.onServer, excerpt(server, 160)) + ")"
+	}
+	if files, removed, added := k.edit(); len(files) > 0 {
+		lines := []string{name + ": " + k.bothEnds(strings.Join(files, ", "), lineLength, show)}
+		return strings.Join(slices.Concat(lines, k.fewLines("- ", removed, show), k.fewLines("+ ", added, show)), "\n")
+	}
+	return name + ": " + k.bothEnds(cmp.Or(k.read.Command, policy.Readable(k.call.Args)), actionLength, show)
+}
+
+// edit returns the files that a call edits, and the lines that it removes and
+// adds. It returns no files if that would not tell everything.
+func (k *check) edit() (files, removed, added []string) {
+	if k.read.Kind != policy.Editor {
+		return nil, nil, nil
+	}
+	for _, l := range k.read.Leaves {
+		lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(l.Text, "\r\n", "\n"), "\n"), "\n")
+		switch {
+		case l.Has("path file filename filepath"):
+			files = append(files, l.Text)
+		case strings.Contains(l.Text, "*** Begin Patch"):
+			for _, line := range lines {
+				if _, file, ok := strings.Cut(line, ": "); ok && strings.HasPrefix(line, "*** ") {
+					files = append(files, file)
+				} else if rest, ok := strings.CutPrefix(line, "-"); ok {
+					removed = append(removed, rest)
+				} else if rest, ok := strings.CutPrefix(line, "+"); ok {
+					added = append(added, rest)
+				}
+			}
+		case l.Has("old"):
+			removed = append(removed, lines...)
+		case l.Has("new content text"):
+			added = append(added, lines...)
+		case !l.Has("all instruction replacements mode type id line"):
+			return nil, nil, nil
+		}
+	}
+	// Lines that an edit repeats only say where it goes.
+	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
+		removed, added = removed[1:], added[1:]
+	}
+	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
+		removed, added = removed[:len(removed)-1], added[:len(added)-1]
+	}
+	return files, removed, added
+}
+
+// fewLines keeps the first lines and the last, and says how many are missing.
+func (s *Session) fewLines(sign string, lines []string, show func(string) string) (shown []string) {
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+	for i, line := range lines {
+		switch {
+		case i < shownLines-1 || i == len(lines)-1 || len(lines) == shownLines+1:
+			shown = append(shown, sign+s.bothEnds(strings.ReplaceAll(line, "\t", "  "), lineLength, show))
+		case i == shownLines-1:
+			shown = append(shown, sign+fmt.Sprintf(s.say.omittedLines, len(lines)-shownLines))
+		}
+	}
+	return shown
+}
+
+// bothEnds escapes text and, if it has over n characters, keeps both its ends
+// and says how much is missing: padding is a way to hide the part that matters.
+func (s *Session) bothEnds(text string, n int, show func(string) string) string {
+	// A secret or a marker is recognised before a cut can split it.
+	const spare = 512
+	size := utf8.RuneCountInString(text)
+	if size <= n {
+		return Escape(show(text))
+	}
+	head := []rune(show(strings.ToValidUTF8(text[:min(len(text), 4*n+spare)], "")))
+	tail := []rune(show(strings.ToValidUTF8(text[max(0, len(text)-4*n-spare):], "")))
+	return Escape(string(head[:min(len(head), n*2/3)])) + fmt.Sprintf(s.say.omitted, size-n) + Escape(string(tail[max(0, len(tail)-(n-n*2/3)):]))
+}
+
+// command returns one for the human's terminal, which may not have the
+// environment of this process.
+func (s *Session) command(verb, id string) string {
+	command := "centinela-pipe " + verb + " " + id
+	if usual, _ := DefaultStateDir(); s.options.StateDir != "" && s.options.StateDir != usual {
+		command += " --state-dir '" + strings.ReplaceAll(s.options.StateDir, "'", `'\''`) + "'"
+	}
+	return command
+}
+
+// holdMessage is what the agent may be told about a call that is held.
+func (s *Session) holdMessage(d *Decision) string {
+	var kinds []string
+	for _, reason := range d.Reasons {
+		kind := reason.Kind
+		if kind == ReasonRule {
+			kind = reason.Rule
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	if s.options.Name == "" || slices.Contains(kinds, ReasonState) {
+		return fmt.Sprintf(s.say.holdNoApproval, strings.Join(kinds, ", "))
+	}
+	return fmt.Sprintf(s.say.hold, strings.Join(kinds, ", "), s.command("approve", d.Approval))
+}
