@@ -117,7 +117,8 @@ func resolve(path string) (real string, info fs.FileInfo, err error) {
 // opens the link reads it all the same.
 func (l *lister) follow(link place, roots []string) {
 	real, info, err := resolve(link.path)
-	if err != nil || !l.FollowLinks && !slices.ContainsFunc(roots, func(root string) bool { return within(root, real) }) {
+	// Go does not resolve a junction, so nothing would notice a loop of them.
+	if err != nil || real == link.real || !l.FollowLinks && !slices.ContainsFunc(roots, func(root string) bool { return within(root, real) }) {
 		l.skip(link, Link)
 	} else if !l.seen[real] {
 		l.start(place{link.path, real, link.fromRoot}, info)
