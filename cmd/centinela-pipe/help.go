@@ -31,7 +31,7 @@ func spanishWord(word string) string {
 
 		"FILE": "ARCHIVO", "DIR": "CARPETA", "NAME": "NOMBRE", "SIZE": "TAMAÑO", "FORMAT": "FORMATO", "WHEN": "CUÁNDO",
 		"PORT": "PUERTO", "VALUE": "VALOR", "PATTERN": "PATRÓN", "RULE": "REGLA", "TEXT": "TEXTO", "PATH": "RUTA",
-		"LEVEL": "NIVEL", "SCOPE": "ÁMBITO", "DURATION": "DURACIÓN", "URL": "URL", "HOST": "HOST", "ID": "ID", "N": "N",
+		"LEVEL": "NIVEL", "SCOPE": "ÁMBITO", "DURATION": "DURACIÓN", "URL": "URL", "HOST": "HOST", "ID": "ID", "VAR": "VAR",
 
 		"file": "archivo", "path": "ruta", "host": "agente", "command": "comando", "server": "servidor", "name": "nombre",
 		"hook-flags": "opciones-del-hook", "id": "id", "shell": "shell",

@@ -41,7 +41,3 @@ func (a *app) askTerminal(text string) (bool, error) {
 	}
 	return false, nil
 }
-
-func askTerminal(l, text string) (bool, error) {
-	return (&app{language: language{flag: l}}).askTerminal(text)
-}
