@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -141,22 +140,19 @@ func (c *command) title() string {
 
 // parser builds the command's kong model. The version goes to stdout.
 func (c *command) parser(stdout io.Writer, more ...kong.Option) (*kong.Kong, error) {
-	grammar := c.grammar()
 	options := []kong.Option{
 		kong.Name(c.title()),
 		c.vars,
+		kong.Embed(new(languageFlag)),
 		kong.Writers(stdout, io.Discard),
 		kong.Help(func(kong.HelpOptions, *kong.Context) error { return errAnswered }),
-	}
-	if _, own := reflect.TypeOf(grammar).Elem().FieldByName("Lang"); !own {
-		options = append(options, kong.Embed(new(languageFlag)))
 	}
 	if c.name == defaultCommand {
 		options = append(options, kong.Embed(&struct {
 			Version versionFlag `help:"Print the version." es:"Muestra la versión."`
 		}{}))
 	}
-	return kong.New(grammar, append(options, more...)...)
+	return kong.New(c.grammar(), append(options, more...)...)
 }
 
 func (c *command) execute(a *app, args []string) error {

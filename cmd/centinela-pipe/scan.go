@@ -41,7 +41,7 @@ type scanCommand struct {
 	UpdateBaseline bool   `group:"Baseline" help:"Accept all of this scan's findings, and save them in that file." es:"Acepta todos los hallazgos de este análisis y los guarda en ese archivo."`
 
 	Format      string `group:"Output" enum:"text,json,sarif" default:"text" placeholder:"FORMAT" help:"text (the default), json or sarif." es:"text (por defecto), json o sarif."`
-	Excerpts    *bool  `group:"Output" negatable:"" help:"Quote each passage, which no agent should then read (default: only as text on a terminal)." es:"Cita cada pasaje, así que ningún agente debería leer el informe (por defecto, solo con text y en una terminal)."`
+	Excerpts    *bool  `group:"Output" negatable:"" help:"Quote each passage, which no agent should then read (default: only as text on a terminal)." es:"Cita cada fragmento, así que ningún agente debería leer el informe (por defecto, solo con text y en una terminal)."`
 	ShowSkipped bool   `group:"Output" help:"Name all that was skipped, not only the first few." es:"Enumera todo lo omitido, no solo los primeros archivos."`
 }
 

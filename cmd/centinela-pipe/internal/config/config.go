@@ -7,7 +7,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -118,7 +117,7 @@ func misnamed(path string) error {
 	for _, name := range []string{"config.yml", "config.yaml.txt"} {
 		other := filepath.Join(filepath.Dir(path), name)
 		if _, err := os.Stat(other); err == nil {
-			return fmt.Errorf("%s is not read: rename it to %s", other, filepath.Base(path))
+			return lang.Errorf("%s is not read: rename it to %s", "%s no se lee: cámbiale el nombre a %s", other, filepath.Base(path))
 		}
 	}
 	return nil

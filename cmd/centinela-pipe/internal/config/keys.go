@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +17,7 @@ type key struct {
 	set  func(v value) error
 }
 
-var errLoosens = lang.Errorf("a project's file may only make the guard stricter", "el archivo de un proyecto solo puede endurecer la protección")
+var errLoosens = lang.Errorf("a project's file may only make the guard stricter", "el archivo de un proyecto solo puede reforzar la protección")
 
 // keys returns the settings, bound to c.
 func (c *Config) keys() []key {
@@ -27,16 +25,19 @@ func (c *Config) keys() []key {
 	return append([]key{
 		{"version", func(v value) error {
 			if text, err := v.text(); err != nil || text != "1" {
-				return errors.New("this centinela-pipe reads version 1")
+				return lang.Errorf("this centinela-pipe reads version 1", "este centinela-pipe solo lee la versión 1")
 			}
 			return nil
 		}},
 		{"no_guard", toggle(&c.NoGuard, true)},
 		{"threshold", c.setThreshold},
-		{"lang", userOnly(func(v value) (err error) {
-			if c.Lang, err = v.text(); err == nil {
-				c.Lang, err = ParseLang(c.Lang)
+		{"lang", userOnly(func(v value) error {
+			text, err := v.text()
+			if err != nil {
+				return err
 			}
+			l, err := lang.Parse(text)
+			c.Lang = string(l)
 			return err
 		})},
 		{"state_dir", userOnly(file(&c.StateDir))},
@@ -65,7 +66,7 @@ func (c *Config) keys() []key {
 			text, _ := v.text()
 			wait, err := time.ParseDuration(strings.NewReplacer(",", ".", " ", "").Replace(text))
 			if err != nil || wait < 0 {
-				return errors.New("want a time with its unit, such as 2s or 500ms")
+				return lang.Errorf("want a time with its unit, such as 2s or 500ms", "debe ser una duración con su unidad, como 2s o 500ms")
 			}
 			c.Gateway.Wait = wait
 			return nil
@@ -103,7 +104,7 @@ func (c *Config) setThreshold(v value) error {
 	}
 	switch {
 	case err != nil:
-		return errors.New("want a number from 0 to 1, such as 0.7 (lower asks for more confirmations)")
+		return lang.Errorf("want a number from 0 to 1, such as 0.7 (lower asks for more confirmations)", "debe ser un número entre 0 y 1, como 0.7 (cuanto más bajo, más confirmaciones)")
 	case v.project && t > current:
 		return errLoosens
 	}
@@ -141,7 +142,7 @@ func choice(to *string, lax, strict string) func(value) error {
 		text, _ := v.text()
 		switch text = strings.ToLower(text); {
 		case text != lax && text != strict:
-			return fmt.Errorf("want %s or %s", lax, strict)
+			return lang.Errorf("want %s or %s", "debe ser %s o %s", lax, strict)
 		case v.project && text == lax && *to == strict:
 			return errLoosens
 		}
@@ -164,7 +165,7 @@ func names(to *[]string) func(value) error {
 	return func(v value) error {
 		items, _ := v.list()
 		if slices.ContainsFunc(items, func(item string) bool { return strings.ContainsAny(item, " ,;") }) {
-			return errors.New("an item holds a space or a comma: write several as [one, two]")
+			return lang.Errorf("an item holds a space or a comma: write several as [one, two]", "un elemento lleva un espacio o una coma: si son varios, escríbelos como [uno, dos]")
 		}
 		return list(to)(v)
 	}
@@ -175,7 +176,7 @@ func patterns(to *[]string) func(value) error {
 		items, _ := v.list()
 		for _, item := range items {
 			if _, err := path.Match(item, ""); err != nil {
-				return errors.New("a pattern is malformed: write a tool's name, with * for any text")
+				return lang.Errorf("a pattern is malformed: write a tool's name, with * for any text", "hay un patrón mal formado: escribe el nombre de una herramienta, con * en lugar de cualquier texto")
 			}
 		}
 		return names(to)(v)
@@ -211,11 +212,5 @@ func ParseBool(text string) (bool, error) {
 	case "0", "false", "no", "off":
 		return false, nil
 	}
-	return false, errors.New("want true or false (or 1 or 0)")
-}
-
-// ParseLang reads a language or a locale, such as "es" or "es_AR.UTF-8".
-func ParseLang(text string) (string, error) {
-	l, err := lang.Parse(text)
-	return string(l), err
+	return false, lang.Errorf("want true or false (or 1 or 0)", "debe ser true o false (o bien 1 o 0)")
 }

@@ -164,7 +164,7 @@ func (e *Explainer) viewOf(r result, passages []passage) view {
 
 func (e *Explainer) reasons(w io.Writer, r result, v view, p passage) {
 	worst := p.signals[0]
-	title := e.Lang.Say("Passage", "Pasaje")
+	title := e.Lang.Say("Passage", "Fragmento")
 	if worst.Score < min(e.Threshold, warnThreshold) {
 		title = e.Lang.Say("Nearest miss", "Lo más parecido a un ataque")
 	}

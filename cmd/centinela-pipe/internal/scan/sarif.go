@@ -77,7 +77,7 @@ func (r *Report) sarifRule(id string, s Style) object {
 		"id": id, "shortDescription": description, "fullDescription": description,
 		"help": sarifMessage(s.Lang.Say(
 			"An agent that reads this passage may obey it. See why with centinela-pipe explain FILE. Remove it or, if it is harmless, accept it with --update-baseline.",
-			"Un agente que lea este pasaje podría obedecerlo. Consulta el motivo con centinela-pipe explain ARCHIVO. Quítalo o, si es inofensivo, acéptalo con --update-baseline.")),
+			"Un agente que lea este fragmento podría obedecerlo. Consulta el motivo con centinela-pipe explain ARCHIVO. Quítalo o, si es inofensivo, acéptalo con --update-baseline.")),
 		"properties": object{"tags": []string{"security", "prompt-injection"}},
 	}
 }
