@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -290,6 +292,27 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	}
 	if lines := other.say("fresh", removal); lines.asks() {
 		t.Errorf("a new conversation: %+v", lines)
+	}
+}
+
+func TestTheGatewaysOwnFilesStayOutOfConversations(t *testing.T) {
+	home := t.TempDir()
+	stateDir := filepath.Join(home, "state")
+	t.Setenv("HOME", home)
+	r := serve(t, "", Conversations{Session: pipeline.Options{StateDir: stateDir}})
+	call := func(command string) string {
+		return fmt.Sprintf(`{"type":"tool_call","tool":"bash","args":{"command":%q}}`+"\n", command)
+	}
+	if lines := r.say("a", call("touch "+stateDir+"/sessions/x")); lines.asks() {
+		t.Errorf("a path that is the gateway's only by chance: %+v", lines)
+	}
+	r.say("a", hostileResult+call("rm -rf ~/x ./y"))
+	stored := must(filepath.Glob(filepath.Join(stateDir, "sessions", "a-*", "state.json")))[0]
+	seen := string(must(os.ReadFile(stored))) + r.session("GET", "a", "").body
+	must(0, os.Remove(stored))
+	seen += r.session("POST", "a", removal).body
+	if !strings.Contains(seen, "state.json was missing") || strings.Contains(seen, home) || strings.Contains(seen, must(os.Getwd())) {
+		t.Errorf("the gateway's paths in:\n%s", seen)
 	}
 }
 
