@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -70,6 +71,7 @@ func (s *Session) Pipe(ctx context.Context, dst io.Writer, src io.Reader, opts P
 		opts.Events = io.Discard
 	}
 	opening, closing := s.Markers()
+	_, inMemory := src.(*bytes.Reader)
 	config := stream.Config{
 		Guard:       &pipeGuard{session: s, host: opts.Host, questions: opts.Questions, onReport: opts.OnReport},
 		Markers:     frame.Markers{Open: opening, Close: closing, Secret: s.needle(), Defused: defused},
@@ -77,6 +79,7 @@ func (s *Session) Pipe(ctx context.Context, dst io.Writer, src io.Reader, opts P
 		Spanish:     s.spanish(),
 		Text:        opts.Text,
 		Host:        opts.Host,
+		InMemory:    inMemory,
 		MaxFrame:    cmp.Or(opts.MaxFrame, DefaultMaxFrame),
 		Compression: opts.Compress,
 		Pause:       textPause,

@@ -19,7 +19,7 @@ type Session struct {
 	say       *phrases
 	marker    string // the random digits that both markers hold
 	open, end string
-	secret    *frame.Secret
+	secret    lazySecret
 
 	// A call's check needs no scorer and a scan needs no policy, and a hook
 	// has time for only one of them.
@@ -38,6 +38,11 @@ type Session struct {
 	listenMu sync.RWMutex
 	listener func(Event)
 }
+
+// A lazySecret is prepared when first searched for. A pipe has its own.
+type lazySecret func() *frame.Secret
+
+func (l lazySecret) Index(text string) (start, end int) { return l().Index(text) }
 
 // New starts a session, or joins the one that has the given name.
 //
@@ -90,7 +95,7 @@ func (s *Session) join() error {
 		return refusal.Err
 	}
 	s.open, s.end = "<<untrusted "+s.marker+">>", "<<end "+s.marker+">>"
-	s.secret = frame.NewSecret(s.marker)
+	s.secret = sync.OnceValue(func() *frame.Secret { return frame.NewSecret(s.marker) })
 	return nil
 }
 

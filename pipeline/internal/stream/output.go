@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -61,7 +60,9 @@ func (o *output) init(dst io.Writer, config *Config, in *input) (err error) {
 		}
 		dst = o.compressor
 	}
-	o.alerts = bufio.NewWriter(cmp.Or(config.Alerts, io.Discard))
+	if o.alerts = bufio.NewWriterSize(io.Discard, 1); config.Alerts != nil {
+		o.alerts = bufio.NewWriter(config.Alerts)
+	}
 	o.frames = writers.Get().(*bufio.Writer)
 	if config.Events == nil {
 		o.frames.Reset(dst)

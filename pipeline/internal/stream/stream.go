@@ -32,6 +32,7 @@ type Config struct {
 	Spanish bool
 
 	Text, Host  bool
+	InMemory    bool // the input is all there already
 	MaxFrame    int64
 	Compression frame.Compression
 	// Pause is how long the input must rest before plain text is written.
@@ -78,7 +79,13 @@ func New(dst io.Writer, src io.Reader, config Config) (*Stream, error) {
 // of the input is pending; nothing is written afterwards.
 func (s *Stream) Run(ctx context.Context, opening []byte) error {
 	s.out.begin(opening)
-	s.startWorker()
+	if s.config.InMemory && ctx.Done() == nil {
+		// Nothing can block or interrupt a Read, so a short run needs no goroutine.
+		s.workers++
+		s.work((*worker).run)
+	} else {
+		s.startWorker()
+	}
 	select {
 	case <-s.out.done:
 	case <-ctx.Done():
