@@ -55,7 +55,7 @@ type gatewayCommand struct {
 	StateDir string `group:"Storage" placeholder:"DIR" help:"Keep guard_config and the sessions under DIR (CENTINELA_STATE_DIR)." es:"Guarda guard_config y las sesiones en CARPETA (CENTINELA_STATE_DIR)."`
 	Store    string `group:"Storage" placeholder:"URL" help:"Share guard_config, the counters and the sessions through redis://HOST:PORT/DB (CENTINELA_STORE)." es:"Comparte guard_config, los contadores y las sesiones a través de redis://HOST:PUERTO/BD (CENTINELA_STORE)."`
 
-	TokenFile      string `group:"Tokens" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN, or a generated one)." es:"Lee de ARCHIVO el token de análisis (por defecto, CENTINELA_GATEWAY_TOKEN o uno generado)."`
+	TokenFile      string `group:"Tokens" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN, or a generated one)." es:"Lee de ARCHIVO el token de puntuación (por defecto, CENTINELA_GATEWAY_TOKEN o uno generado)."`
 	AdminTokenFile string `group:"Tokens" placeholder:"FILE" help:"Read the admin token from FILE (default: CENTINELA_ADMIN_TOKEN, or a generated one)." es:"Lee de ARCHIVO el token de administración (por defecto, CENTINELA_ADMIN_TOKEN o uno generado)."`
 	NewTokens      bool   `group:"Tokens" help:"Replace the generated tokens, and show the new ones." es:"Sustituye los tokens generados y muestra los nuevos."`
 
@@ -105,7 +105,7 @@ func (c *gatewayCommand) options(a *app) (o gateway.Options, err error) {
 		return o, err
 	}
 	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
-		return o, usage("--listen is %q: want HOST:PORT, such as 127.0.0.1:8787", "--listen no admite %q: debe ser EQUIPO:PUERTO, como 127.0.0.1:8787", c.Listen)
+		return o, usage("--listen is %q: want HOST:PORT, such as 127.0.0.1:8787", "--listen no admite %q: debe ser HOST:PUERTO, como 127.0.0.1:8787", c.Listen)
 	}
 	if c.Model == "" && c.ModelHead+c.LlamaServer != "" {
 		return o, usage("--model-head and --llama-server need a model: add --model", "--model-head y --llama-server necesitan un modelo: añade --model")
@@ -171,7 +171,7 @@ func (c *gatewayCommand) chooseTokens(ctx context.Context, a *app, o *gateway.Op
 			continue
 		}
 		if *t.token, secret, err = gateway.StoredToken(ctx, o.Store, t.name, c.NewTokens); err != nil {
-			return lang.Errorf("%s is not set, and the store has not given its own: %w", "%s no está definida y el almacén no ha dado su token: %w", t.variable, err)
+			return lang.Errorf("%s is not set, and the store has not given its own: %w", "%s no está definida y no se ha podido obtener el token del almacén: %w", t.variable, err)
 		}
 		if secret == "" {
 			fmt.Fprintf(a.stdout, a.say("# %s is the one shown earlier; --new-tokens replaces it.\n",

@@ -19,7 +19,7 @@ const (
 // conversationFlags make a gateway serve conversations over HTTP.
 type conversationFlags struct {
 	SessionsTokenFile string   `group:"Session" placeholder:"FILE" help:"Serve /v1/sessions to the token in FILE (default: CENTINELA_SESSIONS_TOKEN; without one it is off)." es:"Atiende /v1/sessions con el token de ARCHIVO (por defecto, CENTINELA_SESSIONS_TOKEN; sin token queda desactivado)."`
-	MaxSessions       *int     `group:"Session" placeholder:"N" help:"Refuse a new session once there are this many (default 100000)." es:"Rechaza las sesiones nuevas cuando ya hay tantas (por defecto, 100000)."`
+	MaxSessions       *int     `group:"Session" placeholder:"N" help:"Refuse a new session once there are this many (default 100000)." es:"Número máximo de sesiones; a partir de ahí rechaza las nuevas (por defecto, 100000)."`
 	MaxBody           byteSize `group:"Session" placeholder:"SIZE" help:"Refuse a request's body that is larger than this (default 16MiB)." es:"Rechaza las peticiones cuyo cuerpo supere este tamaño (por defecto, 16MiB)."`
 	Config            string   `group:"Session" placeholder:"FILE" help:"Take the gate's settings from FILE instead of the user's configuration (CENTINELA_CONFIG)." es:"Toma de ARCHIVO los ajustes de las confirmaciones, en lugar de la configuración del usuario (CENTINELA_CONFIG)."`
 	Audit             string   `group:"Session" placeholder:"FILE" help:"Append detections, questions and answers to FILE as NDJSON; zstd if it ends in .zst." es:"Anota en ARCHIVO, como NDJSON, las detecciones, las preguntas y las respuestas; lo comprime con zstd si termina en .zst."`

@@ -30,7 +30,7 @@ const (
 type gatewayFlags struct {
 	Gateway          string         `group:"Gateway" placeholder:"URL" help:"Have the gateway at URL score every result too, such as ws://127.0.0.1:8787/v1/score." es:"Hace que la pasarela de URL, como ws://127.0.0.1:8787/v1/score, puntúe también cada resultado."`
 	GatewayWait      *time.Duration `group:"Gateway" placeholder:"2s" help:"Hold each result this long at most for the gateway's score, and slow the input when the queue is full." es:"Tiempo máximo que cada resultado espera la puntuación de la pasarela; si la cola se llena, frena la entrada."`
-	GatewayTokenFile string         `group:"Gateway" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN)." es:"Lee de ARCHIVO el token de análisis (por defecto, CENTINELA_GATEWAY_TOKEN)."`
+	GatewayTokenFile string         `group:"Gateway" placeholder:"FILE" help:"Read the scoring token from FILE (default: CENTINELA_GATEWAY_TOKEN)." es:"Lee de ARCHIVO el token de puntuación (por defecto, CENTINELA_GATEWAY_TOKEN)."`
 	GatewayCA        string         `group:"Gateway" name:"gateway-ca" placeholder:"FILE" help:"Trust the certificates in FILE, and no others, for wss://." es:"Con wss://, confía solo en los certificados de ARCHIVO."`
 	GatewayInsecure  bool           `group:"Gateway" help:"Allow plain ws:// beyond this machine." es:"Permite ws:// sin cifrar fuera de este equipo."`
 
@@ -59,7 +59,7 @@ func (f *gatewayFlags) connect(o *pipeline.Options, cfg config.Gateway) error {
 	}
 	if f.GatewayWait != nil {
 		if client.Wait = *f.GatewayWait; client.Wait < 0 {
-			return usage("--gateway-wait is %v: want a time such as 2s or 500ms", "--gateway-wait no admite %v: debe ser un tiempo, como 2s o 500ms", client.Wait)
+			return usage("--gateway-wait is %v: want a time such as 2s or 500ms", "--gateway-wait no admite %v: debe ser una duración, como 2s o 500ms", client.Wait)
 		}
 	}
 	patience := client.Wait

@@ -7,6 +7,7 @@ import (
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/store"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // current returns the newest config that this replica can get. It asks the
@@ -65,11 +66,7 @@ func (g *Gateway) answerChange(w http.ResponseWriter, r *http.Request, revision 
 		g.log.Info("guard_config changed", "version", revision.Version(), "from", r.RemoteAddr)
 		writeBody(w, http.StatusOK, "application/json", revision.Config.JSON())
 	case isInvalid:
-		p := problem{Code: "invalid", Field: invalid.Field, Message: invalid.Error()}
-		if language(r, "en") == "es" {
-			p.Message = invalid.InSpanish()
-		}
-		fail(w, http.StatusBadRequest, p)
+		fail(w, http.StatusBadRequest, problem{Code: "invalid", Field: invalid.Field, Message: lang.Lang(language(r, "en")).Error(invalid)})
 	case errors.Is(err, store.ErrConflict):
 		fail(w, http.StatusConflict, problem{
 			Code: "conflict", Field: "version", Version: g.current(r.Context()).Version,

@@ -125,7 +125,7 @@ func (q *request) fail(w http.ResponseWriter, err error) {
 	case errors.Is(err, store.ErrFull):
 		err = refuse(http.StatusTooManyRequests, "too_many_sessions",
 			"the gateway has its %d sessions: delete those that have ended, or raise --max-sessions",
-			"la pasarela ya tiene sus %d sesiones: borra las que hayan terminado o aumenta --max-sessions", q.MaxSessions)
+			"la pasarela ha alcanzado el máximo de %d sesiones: borra las que hayan terminado o aumenta --max-sessions", q.MaxSessions)
 	}
 	r, ok := errors.AsType[refusal](err)
 	if !ok {

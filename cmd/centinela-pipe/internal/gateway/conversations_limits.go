@@ -54,7 +54,7 @@ func (a *admission) init(maxBody int64) {
 
 func busy() error {
 	return refuse(http.StatusServiceUnavailable, "busy", "the gateway has too much in hand: try again, or add a replica",
-		"la pasarela tiene demasiado trabajo: vuelve a intentarlo o añade una réplica")
+		"la pasarela está saturada: vuelve a intentarlo o añade una réplica")
 }
 
 // inTurn runs work once the session's earlier requests to this replica are done,
@@ -116,7 +116,7 @@ func (q *request) admitRate(lines int) error {
 	}
 	return refuse(http.StatusTooManyRequests, "rate_limited",
 		"more than %d lines a second from one address: slow down, or raise limits.texts_per_second in guard_config",
-		"más de %d líneas por segundo desde una dirección: ve más despacio o aumenta limits.texts_per_second en guard_config", limit)
+		"más de %d líneas por segundo desde una dirección: reduce el ritmo o aumenta limits.texts_per_second en guard_config", limit)
 }
 
 // A heldBody is a body that counts against the replica's memory as it arrives.
@@ -175,14 +175,14 @@ func (q *request) readLines(w http.ResponseWriter) (lines []byte, release func()
 	switch {
 	case max(q.http.ContentLength, int64(buf.Len())) > q.MaxBody || errors.As(err, new(*http.MaxBytesError)):
 		err = refuse(http.StatusRequestEntityTooLarge, "too_large", "the body is over %d bytes: send less at once, or raise --max-body",
-			"el cuerpo supera los %d bytes: envía menos de una vez o aumenta --max-body", q.MaxBody)
+			"el cuerpo supera los %d bytes: divídelo en varias peticiones o aumenta --max-body", q.MaxBody)
 	case errors.As(err, new(refusal)):
 	case err != nil:
 		err = refuse(http.StatusBadRequest, "invalid", "the body is cut short, or its compression is damaged",
 			"el cuerpo está incompleto o su compresión está dañada")
 	case count > most:
 		err = refuse(http.StatusRequestEntityTooLarge, "too_large", "the body has over %d lines: send fewer at once",
-			"el cuerpo tiene más de %d líneas: envía menos de una vez", most)
+			"el cuerpo tiene más de %d líneas: divídelo en varias peticiones", most)
 	case isEncoded(buf.Bytes()):
 		err = refuse(http.StatusBadRequest, "invalid", "the body is encoded twice", "el cuerpo está codificado dos veces")
 	default:

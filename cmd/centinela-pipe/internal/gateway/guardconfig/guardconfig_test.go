@@ -77,7 +77,7 @@ func TestErrorsNameTheField(t *testing.T) {
 	} {
 		_, err := load(c.data)
 		e, ok := errors.AsType[*Error](err)
-		if !ok || c.field != "" && e.Field != c.field || !strings.Contains(e.Error(), c.says) || e.Spanish == "" {
+		if !ok || c.field != "" && e.Field != c.field || !strings.Contains(e.Error(), c.says) || e.spanish == "" {
 			t.Errorf("%.60s: got %v, want %q and %q", c.data, err, c.field, c.says)
 		}
 	}

@@ -23,13 +23,13 @@ const MaxSize = 1 << 20
 type Error struct {
 	Field            string // such as "limits.max_connections"; "" for the whole config
 	Line             int    // 0 if unknown
-	Problem, Spanish string
+	Problem, spanish string
 }
 
 func (e *Error) Error() string { return e.locate("line") + e.Problem }
 
-// InSpanish is Error in Spanish, but for the details that a parser gave.
-func (e *Error) InSpanish() string { return e.locate("línea") + e.Spanish }
+// Spanish is Error in Spanish, but for the details that a parser gave.
+func (e *Error) Spanish() string { return e.locate("línea") + e.spanish }
 
 func (e *Error) locate(line string) (place string) {
 	if e.Line > 0 {
@@ -42,7 +42,7 @@ func (e *Error) locate(line string) (place string) {
 }
 
 func fault(field, english, spanish string, args ...any) *Error {
-	return &Error{Field: field, Problem: fmt.Sprintf(english, args...), Spanish: fmt.Sprintf(spanish, args...)}
+	return &Error{Field: field, Problem: fmt.Sprintf(english, args...), spanish: fmt.Sprintf(spanish, args...)}
 }
 
 // Parse reads a config. Members that data leaves out keep their value in base,
@@ -121,7 +121,7 @@ func explain(data []byte, err error) *Error {
 			e = fault(e.Field, "it is given twice", "aparece dos veces")
 		} else if s.ByteOffset < int64(len(data)) && strings.IndexByte(",/#", data[s.ByteOffset]) >= 0 {
 			e.Problem += " (JSON has no comments, and no comma after a last item)"
-			e.Spanish += " (JSON no admite comentarios ni coma tras el último elemento)"
+			e.spanish += " (JSON no admite comentarios ni coma tras el último elemento)"
 		}
 		e.Line = lineOf(data, s.ByteOffset)
 		return e
@@ -131,7 +131,7 @@ func explain(data []byte, err error) *Error {
 		return fault("", "%v", "%v", err)
 	}
 	english, spanish := wanted(s.GoType)
-	e := &Error{Field: fieldOf(s.JSONPointer), Problem: "want " + english, Spanish: "debe ser " + spanish}
+	e := &Error{Field: fieldOf(s.JSONPointer), Problem: "want " + english, spanish: "debe ser " + spanish}
 	if errors.Is(err, json.ErrUnknownName) {
 		e = fault(e.Field, "unknown member: want %s", "campo desconocido: se admiten %s", members(s.GoType))
 	}
