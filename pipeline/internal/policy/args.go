@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -110,6 +112,9 @@ func SplitName(name string) []string {
 // Digest identifies arguments whatever their spacing, escapes and order of
 // members, since a host and a proxy each serialise a call their own way.
 func Digest(args []byte) string {
+	if len(args) > maxFormatted {
+		return digestInOrder(args)
+	}
 	value := jsontext.Value(bytes.Clone(args))
 	// Integers keep their digits: as floats, two large ids could become one.
 	if value.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false), jsontext.CanonicalizeRawFloats(true)) != nil {
@@ -120,6 +125,40 @@ func Digest(args []byte) string {
 	}
 	sum := sha256.Sum256(value)
 	return hex.EncodeToString(sum[:])
+}
+
+// maxFormatted bounds the arguments that are written anew, which takes many
+// times their size if they have many members.
+const maxFormatted = 1 << 20
+
+// digestInOrder is Digest in one pass, to which the order of members matters.
+func digestInOrder(args []byte) string {
+	d := jsontext.NewDecoder(bytes.NewBuffer(args), jsontext.AllowDuplicateNames(true))
+	hash := sha256.New()
+	w := bufio.NewWriter(hash)
+	var text []byte
+	for {
+		var err error
+		kind := d.PeekKind()
+		if text = text[:0]; kind == '"' || kind == '0' {
+			var value jsontext.Value
+			if value, err = d.ReadValue(); kind == '"' && err == nil {
+				text, err = jsontext.AppendUnquote(text, value)
+			} else {
+				text = append(text, value...)
+			}
+		} else {
+			_, err = d.ReadToken()
+		}
+		if err != nil {
+			if _ = w.Flush(); !errors.Is(err, io.EOF) { // a hash takes every write
+				hash.Write(args)
+			}
+			return hex.EncodeToString(hash.Sum(nil))
+		}
+		_, _ = w.Write(binary.AppendUvarint(append(w.AvailableBuffer(), byte(kind)), uint64(len(text))))
+		_, _ = w.Write(text)
+	}
 }
 
 // Has reports whether the leaf's key contains one of the space-separated words.
@@ -156,6 +195,9 @@ func some(words []string, list string) bool {
 
 // Readable returns arguments on one line, without needless escapes.
 func Readable(args []byte) string {
+	if len(args) > maxFormatted {
+		return string(args)
+	}
 	value := jsontext.Value(bytes.Clone(args))
 	if value.Format(jsontext.PreserveRawStrings(false), jsontext.AllowDuplicateNames(true)) != nil {
 		return string(args)
