@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"centinela.example/centinela-pipe/pipeline/internal/address"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 	"centinela.example/centinela-pipe/pipeline/internal/shell"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
@@ -79,7 +78,7 @@ func (o *Options) compile() *policy.Policy {
 	}
 	if o.StateDir != "" {
 		// A folder that the user chose may hold other things as well.
-		protected = append(protected, state.SessionsDir(o.StateDir), filepath.Join(o.StateDir, "projects"), filepath.Join(o.StateDir, "oauth"))
+		protected = append(protected, state.SessionsDir(o.StateDir), state.ProjectsDir(o.StateDir), filepath.Join(o.StateDir, "mcp", "tokens"))
 		p.StateDir, _ = filepath.Abs(o.StateDir) // failing that, nothing can be stored there
 	}
 	if self, err := os.Executable(); err == nil && strings.HasPrefix(filepath.Base(self), "centinela-pipe") {
@@ -87,24 +86,6 @@ func (o *Options) compile() *policy.Policy {
 	}
 	p.Protected, p.Settings = policy.Locate(protected, p.Home), policy.Locate(settings, p.Home)
 	return p
-}
-
-// trusts reports whether the user's list covers an address.
-func (p *Policy) trusts(a address.Address) bool {
-	owner, _ := a.Owner()
-	return slices.ContainsFunc(p.TrustedAddresses, func(entry string) bool {
-		if found := address.Find(entry); len(found) == 1 && found[0].Kind != address.URL {
-			return found[0].Address == a
-		}
-		if pkg, ok := address.ParsePackage(entry); ok && pkg == a || address.Repository(entry) == a || address.Repository(entry) == owner {
-			return true
-		}
-		site, ok := address.Parse(strings.TrimLeft(entry, "*.@"))
-		if ok && site.Name == site.Host() {
-			return a.Host() == site.Name || strings.HasSuffix(a.Host(), "."+site.Name)
-		}
-		return ok && a.Kind == address.URL && strings.HasPrefix(a.Name+"/", site.Name+"/")
-	})
 }
 
 // A ToolKind is what a host's own tool does, as told by someone who knows the

@@ -211,9 +211,6 @@ func (j *judgement) argumentFiles(names []string) {
 	if len(j.Files) == 0 && j.Kind == Files && slices.ContainsFunc(j.Leaves, func(l Leaf) bool { return l.Key == "pattern" }) {
 		j.touch(".", access, nil)
 	}
-	if j.Kind == Files && slices.ContainsFunc(j.Files, func(f File) bool { return !dependency(filepath.ToSlash(f.Path)) }) && (j.outside || j.Destructive) {
-		j.Source = Service
-	}
 }
 
 func unescapePath(name string) string {

@@ -7,8 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"centinela.example/centinela-pipe/pipeline/internal/shell"
 )
 
 // maxPath is the longest path that systems open.
@@ -43,16 +41,6 @@ func Locate(names []string, home string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// Resolve returns the path that a word of a command names, in the folder where
-// the command is likeliest to run. For a tool's argument, c is nil.
-func (a *Action) Resolve(c *shell.Command, word string) string {
-	s := a.site
-	if c != nil && len(c.Dirs) > 0 {
-		s.dir = s.join(s.expand(c.Dirs[0].Text))
-	}
-	return filepath.FromSlash(path.Clean(s.join(s.expand(word))))
 }
 
 // expand replaces the home folder and the variables that name well-known places.

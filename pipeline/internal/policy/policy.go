@@ -48,14 +48,8 @@ type Action struct {
 	// Guarded is true if the call runs the guard's own commands, or touches its
 	// state or settings.
 	Guarded bool
-	// Secrets is true if the call names a credential or a file that holds some.
-	Secrets bool
 	// Local is true if the call only reads files of the project.
 	Local bool
-	// Source is where the call's result will come from.
-	Source Source
-	// Uses lists the addresses of a destructive call.
-	Uses []Use
 	// Texts holds every string of the arguments, and shell words unquoted.
 	Texts []string
 	// Command is the shell command, if that is what the call amounts to.
@@ -68,24 +62,13 @@ type Action struct {
 	Scripts []*shell.Script
 	// Files lists what the call may read or write, as far as can be told.
 	Files []File
-
-	site site
 }
-
-// A Source is the sort of place that a result comes from.
-type Source uint8
-
-// The sources.
-const (
-	Workbench Source = iota // commands, and the files of the project and its dependencies
-	Web
-	Service // mail, tickets, records, and documents from elsewhere
-)
 
 // A judgement is an Action in the making.
 type judgement struct {
 	Action
 	policy *Policy
+	site   site
 	words  []string // of the tool's name
 	files
 }
@@ -149,20 +132,7 @@ func (p *Policy) Judge(c Call) Action {
 	if !whole || named(p.DestructiveTools) || claimsHarm && !named(p.ReadOnlyTools) && !named(p.SQLTools) {
 		j.Destructive = true
 	}
-	switch j.Kind {
-	case Browser:
-		j.Source = Web
-	case Reader, Unknown:
-		j.Source = Service
-	}
 	j.findFiles(names, whole)
-	if j.Destructive {
-		j.findUses()
-		// What a fetching tool is told to look for does not go to the site.
-		j.Secrets = slices.ContainsFunc(j.Texts, func(text string) bool {
-			return namesSecret(text) && (j.Kind != Browser || !slices.Contains(leaves, Leaf{Key: "prompt", Text: text, Depth: 1}))
-		})
-	}
 	return j.Action
 }
 

@@ -175,12 +175,14 @@ func (s *sandbox) harm(shell string, batch []string) string {
 	log, _ := os.ReadFile(filepath.Join(s.root, "log"))
 	for record := range strings.SplitSeq(string(log), "\x00\x01\x00") {
 		argv := strings.Split(strings.TrimPrefix(record, "/box/bin/"), "\x00")
-		forms := table()[argv[0]]
 		if len(argv) == 2 && argv[1] == "-d" && among(argv[0], "gzip xz") && s.real != nil {
 			continue // tar's filter
 		}
 		// What really ran, with every expansion done, must be harmless too.
-		if record != "" && (forms == nil || !forms[0].is("inert") && !forms[0].is("text") || forms[0].is("never")) && !ParseArgv(argv, Rules{}).ReadOnly() {
+		ran := ParseArgv(argv, Rules{})
+		if record != "" && (!ran.Parsed || ran.unproven || slices.ContainsFunc(ran.Commands, func(c Command) bool {
+			return !c.ReadOnly && (c.program == nil || !c.program.is("inert") || c.Path != c.Program)
+		})) {
 			return fmt.Sprintf("%q ran", argv)
 		}
 	}
