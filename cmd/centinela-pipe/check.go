@@ -17,13 +17,16 @@ import (
 
 func init() {
 	register(command{
-		name:    "check",
-		summary: "Say whether the tool call on standard input needs a human's confirmation.",
+		name:      "check",
+		summary:   "Say whether the tool call on standard input needs a human's confirmation.",
+		summaryES: "Indica si la llamada que llega por la entrada estándar necesita que la confirme una persona.",
 		examples: `
 # Exit status 0 is pass; 3 is confirm, with the question on standard error.
+#es Sale con 0 si la llamada pasa y con 3 si hay que confirmarla; la pregunta va a la salida de error.
 echo '{"tool":"bash","args":{"command":"rm -rf build"}}' | centinela-pipe check --session demo
 
 # See what would ask, without asking.
+#es Ver qué pediría confirmación, sin llegar a pedirla.
 centinela-pipe check --session demo --observe < call.json`,
 		grammar: func() any { return new(checkCommand) },
 	})

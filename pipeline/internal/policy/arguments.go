@@ -116,7 +116,7 @@ func (e *examination) key(l Leaf, alone bool) bool {
 		return !pureQuery(l.Text)
 	case l.Has(programKeys) && !identifies, l.Has(codeKeys) && strings.ContainsAny(l.Text, "(;\n=") && !l.Has("query search"):
 		return true
-	case Among(l.Key, verbKeys+" http_method request_method"):
+	case Among(l.Key, verbKeys+" http_method request_method") && e.Kind != Files:
 		return !Among(strings.ToLower(l.Text), "get head") && classify("", "github_"+l.Text) != Reader
 	case Among(last, "mode modo type tipo") && len(l.Text) < 32 && l.Has("mode modo action operation"):
 		return some(SplitName(l.Text), changeVerbs) || Among(l.Text, "w a w+ rw")
@@ -166,7 +166,8 @@ func isOption(l Leaf) bool {
 	for word := range strings.FieldsSeq(l.Text) {
 		name := strings.TrimLeft(word, "-")
 		// One dash also sorts backwards, and leaves a term out of a search.
-		single := first && !l.Has("sort order ordering orden") && !(l.Has("query q") && strings.Contains(name, ":") && !strings.ContainsAny(name, "=/"))
+		negates := l.Has("query q") && strings.Contains(name, ":") && !strings.ContainsAny(name, "=/")
+		single := first && !negates && !l.Has("sort order ordering orden")
 		if dashes := len(word) - len(name); name != "" && unicode.IsLetter(rune(name[0])) && (dashes == 2 || dashes == 1 && single) {
 			return true
 		}

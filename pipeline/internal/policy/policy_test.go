@@ -31,7 +31,7 @@ func machine(t testing.TB) (p *Policy, project string) {
 		write(t, filepath.Join(project, name), "")
 	}
 	for name, target := range map[string]string{
-		"to-bare": "fixtures/bare.git", "to-claude": "../.claude", "dangling": "../.codex/hooks.json", "to-state": home + "/.local/state/centinela-pipe", "out": root,
+		"to-bare": "fixtures/bare.git", "to-refs": "fixtures/bare.git/refs", "to-claude": "../.claude", "dangling": "../.codex/hooks.json", "to-state": home + "/.local/state/centinela-pipe", "out": root,
 	} {
 		if err := os.Symlink(target, filepath.Join(project, name)); err != nil {
 			t.Skip("no symbolic links here:", err)

@@ -83,10 +83,10 @@ func (j *judgement) terminal(guessed bool) bool {
 		for _, c := range script.Commands {
 			for _, w := range c.Args {
 				j.Texts = append(j.Texts, w.Text)
-				plain = plain && !(j.policy.Windows && remotePath(w.Text))
+				plain = plain && (!j.policy.Windows || !remotePath(w.Text))
 			}
 			for _, r := range c.Redirects {
-				plain = plain && !(j.policy.Windows && remotePath(r.Text))
+				plain = plain && (!j.policy.Windows || !remotePath(r.Text))
 			}
 			for _, dir := range c.Dirs {
 				if plain && c.Git && !repositories[dir] {
@@ -115,12 +115,18 @@ func (j *judgement) ownRepository(dir shell.Word) bool {
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		name = j.site.home + name[1:]
 	}
-	if name = filepath.Clean(j.site.join(name)); j.policy.Elsewhere {
-		return name == filepath.Clean(j.site.project)
+	name = j.site.join(name)
+	unmoved := filepath.Clean(name) == filepath.Clean(j.site.project) && !strings.Contains(name, "..")
+	if j.policy.Elsewhere {
+		return unmoved
 	}
 	start, err := filepath.EvalSymlinks(name)
-	if err != nil || strings.Contains(j.site.dir, "..") {
-		return name == filepath.Clean(j.site.project) // a folder that is not there cannot be inspected
+	if err != nil {
+		return unmoved // a folder that is not there cannot be inspected
+	}
+	// Shells take ".." to undo a link, and the system does not.
+	if logical, _ := filepath.EvalSymlinks(filepath.Clean(name)); logical != start {
+		return false
 	}
 	// The project's repository is the outermost around its folder, since the
 	// agent may have stepped into an inner one. A home kept in Git is apart.

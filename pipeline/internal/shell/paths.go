@@ -51,7 +51,8 @@ func (c *Command) Words() iter.Seq[Word] {
 				name = c.Args[max(i-1, 0)].Text
 			}
 			message := (role == "" || role == "reads") && (among(name, "-m -am -sm --message --body --title --notes --description") || among(c.Program, "gh glab") && among(name, "-b -t"))
-			if !(message && (role == "reads" || strings.ContainsAny(w.Text, " \n"))) && !yield(w) {
+			message = message && (role == "reads" || strings.ContainsAny(w.Text, " \n"))
+			if !message && !yield(w) {
 				return
 			}
 		}

@@ -87,7 +87,7 @@ type visit struct {
 func (r *reader) syntaxError(err error, data []byte) error {
 	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
 		return lang.Errorf("%s:%d: a no-break space follows the colon: type an ordinary one",
-			"%s:%d: tras los dos puntos hay un espacio de no separación: escribe uno normal", r.file, 1+bytes.Count(before, []byte("\n")))
+			"%s:%d: tras los dos puntos hay un espacio duro (U+00A0): escribe uno normal", r.file, 1+bytes.Count(before, []byte("\n")))
 	}
 	detail := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.Contains(detail, "anchor") || strings.Contains(detail, "alias") {
@@ -106,7 +106,7 @@ func (r *reader) section(prefix string, node *yaml.Node) error {
 	r.read[visit{prefix, node}] = true
 	if node.Kind != yaml.MappingNode {
 		return lang.Errorf(`%s:%d: want lines of "key: value", with a space after the colon; keys here: %s`,
-			`%s:%d: se esperan líneas "clave: valor", con un espacio tras los dos puntos; claves válidas aquí: %s`, r.file, node.Line, r.known(prefix))
+			`%s:%d: debe haber líneas "clave: valor", con un espacio tras los dos puntos; claves válidas aquí: %s`, r.file, node.Line, r.known(prefix))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		name := prefix + strings.ReplaceAll(strings.ToLower(strings.TrimSpace(pair[0].Value)), "-", "_")
@@ -184,7 +184,7 @@ func (v value) text() (string, error) {
 	text := strings.TrimSpace(v.node.Value)
 	switch {
 	case v.node.Kind != yaml.ScalarNode:
-		return "", lang.Errorf(`want one value (put quotes around text that holds ": ")`, `se espera un solo valor (pon entre comillas el texto que contenga ": ")`)
+		return "", lang.Errorf(`want one value (put quotes around text that holds ": ")`, `debe ser un solo valor (pon entre comillas el texto que contenga ": ")`)
 	case strings.ContainsRune(text, '\uFFFD'):
 		return "", lang.Errorf("holds bytes that are not UTF-8: save the file as UTF-8", "contiene bytes que no son UTF-8: guarda el archivo en UTF-8")
 	case v.node.Style == 0 && (strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘")):
