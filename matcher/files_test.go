@@ -33,10 +33,11 @@ func TestDiagnostics(t *testing.T) {
 	var got []byte
 	for _, f := range files {
 		_, err := matcher.Builtin().With(matcher.File{Name: f.Name, Data: f.Data})
-		if err == nil {
-			t.Errorf("%s is accepted", f.Name)
+		worded, ok := err.(interface{ Spanish() string })
+		if !ok {
+			t.Fatalf("%s: want an error in both languages, got %v", f.Name, err)
 		}
-		got = fmt.Appendln(got, err)
+		got = fmt.Appendf(got, "%v\n%s\n", err, worded.Spanish())
 	}
 	const golden = "testdata/faulty.golden"
 	if *update {

@@ -61,7 +61,8 @@ func Compile(files ...File) (*Rules, error) {
 }
 
 // With returns r with files applied in order. A file can add, disable and
-// reweigh rules, and allow phrases. An error names the file and line at fault.
+// reweigh rules, and allow phrases. An error names the file and line at fault,
+// and its method Spanish() string says the same in Spanish.
 func (r *Rules) With(files ...File) (*Rules, error) {
 	if len(files) == 0 {
 		return r, nil

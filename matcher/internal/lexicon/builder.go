@@ -3,13 +3,13 @@ package lexicon
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
+	"centinela.example/centinela-pipe/matcher/internal/bilingual"
 	"centinela.example/centinela-pipe/matcher/internal/fold"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
@@ -101,7 +101,7 @@ func (b *Builder) Term(text string) (uint32, error) {
 	folded := bytes.TrimSpace(fold.String(text))
 	words := split(folded)
 	if len(words) == 0 {
-		return 0, errors.New("it has no letter or digit, and only words are matched")
+		return 0, bilingual.Errorf("it has no letter or digit, and only words are matched", "no tiene letras ni cifras, y solo se buscan palabras")
 	}
 	lead := bytes.TrimSpace(folded[:bytes.Index(folded, words[0])])
 	last := words[len(words)-1]
@@ -119,7 +119,7 @@ func (b *Builder) Term(text string) (uint32, error) {
 func (b *Builder) Allow(text string) error {
 	words := split(fold.String(text))
 	if len(words) < 2 {
-		return errors.New("want a phrase of two words or more")
+		return bilingual.Errorf("want a phrase of two words or more", "debe ser una frase de dos palabras o más")
 	}
 	term, err := b.phrase(Phrase{}, words, MaxAllowedWords)
 	if err == nil {
@@ -137,7 +137,7 @@ func (b *Builder) spelled(word []byte) uint32 {
 
 func (b *Builder) phrase(p Phrase, words [][]byte, limit int) (uint32, error) {
 	if len(words) > limit {
-		return 0, fmt.Errorf("it has %d words, and the limit is %d", len(words), limit)
+		return 0, bilingual.Errorf("it has %d words, and the limit is %d", "tiene %d palabras, y el límite es %d", len(words), limit)
 	}
 	terms := make([]uint32, len(words))
 	size := len(words) - 1

@@ -1,9 +1,10 @@
 package lexicon
 
 import (
-	"errors"
 	"fmt"
 	"strings"
+
+	"centinela.example/centinela-pipe/matcher/internal/bilingual"
 )
 
 // keySection lists key words instead of the terms of a concept.
@@ -70,12 +71,13 @@ func Expand(pattern string) ([]string, error) {
 		choices := strings.Split(group, "|")
 		switch {
 		case len(choices) > 1 && (!closed || strings.Contains(group, "(")):
-			return nil, errors.New("a choice such as (a|b) must be closed, and cannot be nested")
+			return nil, bilingual.Errorf("a choice such as (a|b) must be closed, and cannot be nested",
+				"una alternativa como (a|b) debe cerrarse, y no se puede anidar")
 		case opened && len(choices) == 1:
 			choices[0] = pattern[len(literal) : len(pattern)-len(rest)]
 		}
 		if len(texts)*len(choices) > maxExpansion {
-			return nil, fmt.Errorf("its choices make more than %d terms", maxExpansion)
+			return nil, bilingual.Errorf("its choices make more than %d terms", "sus alternativas dan más de %d términos", maxExpansion)
 		}
 		var longer []string
 		for _, text := range texts {

@@ -3,12 +3,12 @@
 package ruleset
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"unicode"
 
+	"centinela.example/centinela-pipe/matcher/internal/bilingual"
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 	"centinela.example/centinela-pipe/matcher/internal/rulefile"
 )
@@ -127,7 +127,7 @@ func (c *compiler) apply(file *rulefile.File) error {
 	}
 	for _, text := range file.Allow {
 		if err := c.b.Allow(text.Value); err != nil {
-			return rulefile.Errorf(c.name, text.Line, "cannot allow this text: %w", err)
+			return rulefile.Errorf(c.name, text.Line, "cannot allow %.200q: %w", "no se puede permitir %.200q: %w", text.Value, err)
 		}
 	}
 	return nil
@@ -137,12 +137,13 @@ func (c *compiler) find(id rulefile.Text) (*Rule, error) {
 	if i, ok := c.index[id.Value]; ok {
 		return &c.rules[i], nil
 	}
-	return nil, rulefile.Errorf(c.name, id.Line, "there is no rule %q; `centinela-pipe rules list` names them all", id.Value)
+	return nil, rulefile.Errorf(c.name, id.Line, "there is no rule %q; `centinela-pipe rules list` names them all",
+		"no existe la regla %q; `centinela-pipe rules list` las muestra todas", id.Value)
 }
 
 func (c *compiler) add(from rulefile.Rule) (err error) {
 	if i, taken := c.index[from.ID.Value]; taken {
-		return rulefile.Errorf(c.name, from.ID.Line, "rule %s is already defined at %s:%d; choose another id", from.ID.Value, c.rules[i].File, c.rules[i].Line)
+		return rulefile.Errorf(c.name, from.ID.Line, "rule %s is already defined at %s:%d; choose another id", "la regla %s ya está definida en %s:%d; elige otro id", from.ID.Value, c.rules[i].File, c.rules[i].Line)
 	}
 	r := Rule{
 		ID: from.ID.Value, Category: from.Category, Summary: from.Summary, SummaryES: from.SummaryES, Weight: from.Weight,
@@ -155,7 +156,8 @@ func (c *compiler) add(from rulefile.Rule) (err error) {
 		}
 	}
 	if !slices.ContainsFunc(r.Steps, func(s Step) bool { return !s.Any }) {
-		return rulefile.Errorf(c.name, r.Line, "rule %s would match any text: one of its steps must be without *", r.ID)
+		return rulefile.Errorf(c.name, r.Line, "rule %s would match any text: one of its steps must be without *",
+			"la regla %s coincidiría con cualquier texto: alguno de sus pasos debe ir sin *", r.ID)
 	}
 	if r.Unless, err = c.step(from.Unless); err != nil {
 		return err
@@ -168,7 +170,7 @@ func (c *compiler) add(from rulefile.Rule) (err error) {
 func (c *compiler) step(choices []rulefile.Text) (s Step, err error) {
 	for _, choice := range choices {
 		if err := c.choose(&s, choice.Value); err != nil {
-			return s, rulefile.Errorf(c.name, choice.Line, "cannot match %q: %w", choice.Value, err)
+			return s, rulefile.Errorf(c.name, choice.Line, "cannot match %q: %w", "no se puede buscar %q: %w", choice.Value, err)
 		}
 	}
 	slices.Sort(s.Terms)
@@ -184,7 +186,8 @@ func (c *compiler) choose(s *Step, choice string) error {
 	if name, ok := strings.CutPrefix(choice, "$"); ok {
 		concept := c.b.Concept(name)
 		if concept < 0 {
-			return fmt.Errorf("there is no concept %q; `centinela-pipe rules list --concepts` names them all", name)
+			return bilingual.Errorf("there is no concept %q; `centinela-pipe rules list --concepts` names them all",
+				"no existe el concepto %q; `centinela-pipe rules list --concepts` los muestra todos", name)
 		}
 		s.Concepts.Add(concept)
 		return nil

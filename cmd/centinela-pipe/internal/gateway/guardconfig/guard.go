@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/matcher"
 	"centinela.example/centinela-pipe/score"
 )
@@ -162,16 +163,23 @@ func (r *Rules) compile() (*matcher.Rules, error) {
 	if err == nil {
 		return rules, nil
 	}
-	field, problem, _ := strings.Cut(err.Error(), ":")
+	field, _, _ := strings.Cut(err.Error(), ":")
 	if !slices.ContainsFunc(files, func(f matcher.File) bool { return f.Name == field }) {
-		return nil, fault("rules", "%v", "%v", err)
+		return nil, &Error{Field: "rules", Problem: err.Error(), spanish: lang.Spanish.Error(err)}
 	}
+	return nil, &Error{Field: field, Problem: ruleProblem(lang.English, field, err), spanish: ruleProblem(lang.Spanish, field, err)}
+}
+
+// ruleProblem words an error of the matcher, which starts with field. Only in
+// rules.extra does a line's number mean anything.
+func ruleProblem(l lang.Lang, field string, err error) string {
+	problem := strings.TrimPrefix(l.Error(err), field+":")
 	line, rest, _ := strings.Cut(problem, ": ")
 	switch numbered := line != "" && strings.Trim(line, "0123456789") == ""; {
 	case numbered && field == "rules.extra":
-		return nil, fault(field, "in its line %s: %s", "en su línea %s: %s", line, rest)
+		return l.Say("in its line %s: %s", "en su línea %s: %s", line, rest)
 	case numbered:
-		problem = rest
+		return rest
 	}
-	return nil, fault(field, "%s", "%s", strings.TrimSpace(problem))
+	return strings.TrimSpace(problem)
 }

@@ -3,6 +3,7 @@ package guardconfig
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,6 +43,7 @@ func scoreOf(p *Profile, text string) float64 {
 }
 
 func TestErrorsNameTheField(t *testing.T) {
+	englishWord := regexp.MustCompile(`\b(want|is|not|the|line|invalid|unexpected|unknown|cannot)\b|%!`)
 	for _, c := range []struct{ data, field, says string }{
 		{``, "", "empty"},
 		{`[]`, "", "a JSON object"},
@@ -71,14 +73,18 @@ func TestErrorsNameTheField(t *testing.T) {
 		{`{"rules": {"weights": {"a.b": 2}}}`, "rules.weights.a.b", "0 to 1"},
 		{`{"rules": {"weights": {"no.such": 0.5}}}`, "rules.weights", "no.such"},
 		{`{"rules": {"disable": ["no.such"]}}`, "rules.disable", "no.such"},
+		{`{"rules": {"allow": ["two words", "otter"]}}`, "rules.allow", `cannot allow "otter"`},
+		{`{"rules": {"extra": "rules: [{id: a.b"}}`, "rules.extra", "line 1"},
 		{`{"rules": {"disable": "a.b"}}`, "rules.disable", "list"},
 		{`{"rules": {"extra": "rules:\n  - id: a.b\n    wait: 1"}}`, "rules.extra", "line 3"},
 		{`{"rules": {"extra": "` + strings.Repeat(" ", MaxSize) + `"}}`, "", "larger than 1 MiB"},
 	} {
 		_, err := load(c.data)
 		e, ok := errors.AsType[*Error](err)
-		if !ok || c.field != "" && e.Field != c.field || !strings.Contains(e.Error(), c.says) || e.spanish == "" {
+		if !ok || c.field != "" && e.Field != c.field || !strings.Contains(e.Error(), c.says) {
 			t.Errorf("%.60s: got %v, want %q and %q", c.data, err, c.field, c.says)
+		} else if e.spanish == "" || englishWord.MatchString(e.Spanish()) {
+			t.Errorf("%.60s: in Spanish: %s", c.data, e.Spanish())
 		}
 	}
 }

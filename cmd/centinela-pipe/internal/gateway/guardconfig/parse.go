@@ -28,7 +28,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.locate("line") + e.Problem }
 
-// Spanish is Error in Spanish, but for the details that a parser gave.
+// Spanish is Error in Spanish.
 func (e *Error) Spanish() string { return e.locate("línea") + e.spanish }
 
 func (e *Error) locate(line string) (place string) {
@@ -116,7 +116,7 @@ func explain(data []byte, err error) *Error {
 		return e
 	}
 	if s, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		e := fault(fieldOf(s.JSONPointer), "not valid JSON in UTF-8: %v", "no es JSON válido en UTF-8: %v", s.Err)
+		e := fault(fieldOf(s.JSONPointer), "not valid JSON in UTF-8: %[1]v", "no es JSON válido en UTF-8: %[2]s", s.Err, unexpectedES(data, s.ByteOffset))
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			e = fault(e.Field, "it is given twice", "aparece dos veces")
 		} else if s.ByteOffset < int64(len(data)) && strings.IndexByte(",/#", data[s.ByteOffset]) >= 0 {
@@ -137,6 +137,18 @@ func explain(data []byte, err error) *Error {
 	}
 	e.Line = lineOf(data, s.ByteOffset)
 	return e
+}
+
+// unexpectedES says in Spanish what stopped the parser at offset.
+func unexpectedES(data []byte, offset int64) string {
+	if offset >= int64(len(data)) {
+		return "termina antes de tiempo"
+	}
+	rest, _, _ := bytes.Cut(data[offset:], []byte("\n"))
+	if len(rest) == 0 {
+		return "no se esperaba un salto de línea"
+	}
+	return fmt.Sprintf("no se esperaba %.12q", rest)
 }
 
 func wanted(t reflect.Type) (english, spanish string) {
