@@ -157,7 +157,8 @@ func BenchmarkTargetRoundTrip(b *testing.B) {
 	b.ReportMetric(median(subject)/median(base), "x-cat")
 }
 
-// BenchmarkTargetPeakMemory should be at most 32 MiB, with every worker busy.
+// BenchmarkTargetPeakMemory should be at most 32 MiB, with every worker busy,
+// and 4 MiB more for each job beyond two.
 func BenchmarkTargetPeakMemory(b *testing.B) {
 	if runtime.GOOS != "linux" {
 		b.Skip("needs /proc")
@@ -194,6 +195,8 @@ func BenchmarkTargetPeakMemory(b *testing.B) {
 	measure("mixed", mixed, with())
 	measure("mixed-text", mixed, with("--text"))
 	measure("mixed-session", mixed, with("--session", "bench"))
+	measure("ordinary-8-jobs", usual, with("--jobs", "8"))
+	measure("mixed-8-jobs", mixed, with("--jobs", "8"))
 	packed := func(size int) []byte {
 		return must(zstd.NewWriter(nil, zstd.WithWindowSize(8<<20), zstd.WithSingleSegment(false))).EncodeAll(mixed(size), nil)
 	}

@@ -19,6 +19,10 @@ import (
 // otherwise.
 const DefaultMaxFrame = 256 << 20
 
+// DefaultJobs is how many cores [Session.Pipe] scans on unless told otherwise: as
+// many as keep the program within 32 MiB.
+const DefaultJobs = 2
+
 // textPause is how long the input must rest before lines of text are written.
 const textPause = 200 * time.Millisecond
 
@@ -40,6 +44,10 @@ type PipeOptions struct {
 	Questions bool
 	// MaxFrame is the longest line delivered, in bytes. 0 means DefaultMaxFrame.
 	MaxFrame int64
+	// Jobs is the most cores to scan on, within GOMAXPROCS, and one fewer for zstd
+	// input. Each takes up to 4 MiB. The output does not depend on it. 0 means
+	// DefaultJobs.
+	Jobs int
 	// Compress compresses the output. Compressed input is always recognised.
 	Compress frame.Compression
 	// Events, if set, takes the events instead of the output. Decisions go to both.
@@ -67,6 +75,9 @@ func (s *Session) Pipe(ctx context.Context, dst io.Writer, src io.Reader, opts P
 	if opts.MaxFrame < 0 {
 		return errors.New("pipeline: MaxFrame is negative")
 	}
+	if opts.Jobs < 0 {
+		return errors.New("pipeline: Jobs is negative")
+	}
 	if opts.Text && opts.Events == nil {
 		opts.Events = io.Discard
 	}
@@ -80,6 +91,7 @@ func (s *Session) Pipe(ctx context.Context, dst io.Writer, src io.Reader, opts P
 		Text:        opts.Text,
 		Host:        opts.Host,
 		InMemory:    inMemory,
+		Workers:     cmp.Or(opts.Jobs, DefaultJobs),
 		MaxFrame:    cmp.Or(opts.MaxFrame, DefaultMaxFrame),
 		Compression: opts.Compress,
 		Pause:       textPause,

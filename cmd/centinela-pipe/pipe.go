@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +39,9 @@ tool | centinela-pipe --threshold 0.5 --lang es --events events.ndjson | agent
 #es Hacer que una página leída aquí cuente al autorizar un comando en otro proceso.
 tool | centinela-pipe --session work | agent
 
-# Scan a compressed log of results.
-#es Analizar un registro de resultados comprimido.
-centinela-pipe --compress zstd < results.ndjson.gz > guarded.ndjson.zst`,
+# Scan a compressed log of results, on every core.
+#es Analizar un registro de resultados comprimido, con todos los núcleos.
+centinela-pipe --jobs 0 --compress zstd < results.ndjson.gz > guarded.ndjson.zst`,
 		grammar: func() any { return new(pipeCommand) },
 	})
 }
@@ -51,6 +52,7 @@ type pipeCommand struct {
 	Questions bool            `help:"With --host, follow each decision to confirm with its question, as a line of JSON." es:"Con --host, tras cada decisión de confirmar escribe su pregunta como una línea JSON."`
 	Events    string          `placeholder:"FILE" help:"Append the events to FILE instead of standard output." es:"Anota los eventos en ARCHIVO en vez de en la salida estándar."`
 	MaxFrame  byteSize        `placeholder:"SIZE" help:"Withhold a line longer than this, such as 1000000 or 64MiB (default 256MiB)." es:"Retiene las líneas que superen este tamaño, como 1000000 o 64MiB (por defecto, 256MiB)."`
+	Jobs      jobCount        `placeholder:"N" help:"Scan on up to N cores, or on all with 0 (default 2). Each takes up to 4 MiB." es:"Analiza con un máximo de N núcleos, o con todos si es 0 (por defecto, 2). Cada uno ocupa hasta 4 MiB."`
 	Compress  compressionFlag `placeholder:"FORMAT" help:"Compress the output: zstd (if no format is given) or gzip." es:"Comprime la salida: zstd (si no se indica el formato) o gzip."`
 
 	sessionFlags `embed:""`
@@ -76,6 +78,7 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		Host:      c.Host,
 		Questions: c.Questions,
 		MaxFrame:  int64(c.MaxFrame),
+		Jobs:      cmp.Or(int(c.Jobs), pipeline.DefaultJobs),
 		Compress:  frame.Compression(c.Compress),
 		Alerts:    a.stderr,
 	}
@@ -90,7 +93,7 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		defer func() { err = errors.Join(err, file.Close()) }()
 		opts.Events = file
 	}
-	limitMemory(remote)
+	limitMemory(opts.Jobs, remote)
 	if isTerminal(a.stdin) && !session.Disabled() {
 		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say(
 			"reading from the terminal. Pipe a tool's output in, or see --help.",
@@ -118,16 +121,17 @@ func isTerminal(r io.Reader) bool {
 }
 
 // limitMemory makes the collector work harder before the process outgrows
-// 32 MiB, of which the program's own pages can take half.
-func limitMemory(remote bool) {
+// 32 MiB, of which the program's own pages can take half, and jobMemory more
+// for each job beyond the default.
+func limitMemory(jobs int, remote bool) {
 	const (
 		streamMemory = 12 << 20
 		remoteMemory = 32 << 20 // the gateway client's queue
-		streamCores  = 2        // as many as it scans on
+		jobMemory    = 4 << 20  // on hostile text
 	)
 	// The runtime keeps caches and a collector's thread for every core that it may use.
-	if !remote && runtime.GOMAXPROCS(0) > streamCores {
-		runtime.GOMAXPROCS(streamCores)
+	if !remote && runtime.GOMAXPROCS(0) > jobs {
+		runtime.GOMAXPROCS(jobs)
 	}
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
@@ -135,7 +139,7 @@ func limitMemory(remote bool) {
 	// What is in use by now, such as the user's rules, comes on top.
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	limit := int64(stats.HeapAlloc) + streamMemory
+	limit := int64(stats.HeapAlloc) + streamMemory + int64(max(0, jobs-pipeline.DefaultJobs))*jobMemory
 	if remote {
 		limit += remoteMemory
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,22 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 		return lang.Errorf("%q is not a size: want a whole number above 0, of bytes or with a unit, such as 1000000 or 64MiB", "%q no es un tamaño: debe ser un entero mayor que 0, en bytes o con unidad, como 1000000 o 64MiB", text)
 	}
 	*b = byteSize(n * scale)
+	return nil
+}
+
+// A jobCount is a number of cores, and no more than the process may use. Written
+// as 0, it is all of those.
+type jobCount int
+
+func (j *jobCount) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || n < 0 {
+		return lang.Errorf("%q is not a number of cores: want a whole number, such as 4, or 0 for all", "%q no es un número de núcleos: debe ser un entero, como 4, o 0 para usarlos todos", text)
+	}
+	if all := runtime.GOMAXPROCS(0); n == 0 || n > all {
+		n = all
+	}
+	*j = jobCount(n)
 	return nil
 }
 

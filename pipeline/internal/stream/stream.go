@@ -33,6 +33,7 @@ type Config struct {
 
 	Text, Host  bool
 	InMemory    bool // the input is all there already
+	Workers     int  // at most
 	MaxFrame    int64
 	Compression frame.Compression
 	// Pause is how long the input must rest before plain text is written.
@@ -42,10 +43,6 @@ type Config struct {
 	// the lines for the human.
 	Events, Alerts io.Writer
 }
-
-// maxWorkers is as many as fit in the memory bound, at up to 4 MiB each on
-// hostile text.
-const maxWorkers = 2
 
 // A gateway runs a short stream for each request, and would spend more on fresh
 // buffers than on scanning.
@@ -111,8 +108,11 @@ func (s *Stream) startWorker() {
 // addWorker starts another worker if there is a core and memory for it, and
 // reports whether there are several.
 func (s *Stream) addWorker() bool {
-	// A zstd window may take the memory of all the others.
-	if s.in.src.Compression() != frame.Zstd && s.workers < maxWorkers && s.workers < runtime.GOMAXPROCS(0) {
+	most := s.config.Workers
+	if s.in.src.Compression() == frame.Zstd {
+		most-- // its window takes a worker's memory
+	}
+	if s.workers < most && s.workers < runtime.GOMAXPROCS(0) {
 		s.startWorker()
 	}
 	return s.workers > 1
