@@ -2,29 +2,39 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/alecthomas/kong"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/agent"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/hook"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/host"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
 func init() {
 	register(command{
-		name:    "hook",
-		summary: "Answer one hook event of Claude Code, Gemini CLI or Codex CLI.",
+		name:      "hook",
+		summary:   "Answer one hook event of an agent.",
+		summaryES: "Responde a un evento de hook de un agente.",
 		examples: `
 # The host runs this itself, once "centinela-pipe install claude" has registered it.
+#es Lo ejecuta el propio agente, una vez registrado con "centinela-pipe install claude".
 centinela-pipe hook claude < event.json
 
 # In a repository that you do not trust, wrap its own files too.
+#es En un repositorio que no es de confianza, pon también sus archivos entre marcadores.
 centinela-pipe hook claude --wrap all < event.json`,
 		grammar:          func() any { return new(hookCommand) },
+		vars:             hostNames,
 		shortcut:         plainHook,
 		neverUsageStatus: true,
 	})
@@ -32,28 +42,45 @@ centinela-pipe hook claude --wrap all < event.json`,
 
 // plainHook is the command as install registers it: a host, and no flags.
 func plainHook(args []string) runner {
-	if len(args) != 1 || hook.Named(args[0]) == nil {
+	if len(args) != 1 || host.Named(args[0]) == nil {
 		return nil
 	}
-	c := &hookCommand{hostArgument: hostArgument{args[0]}}
+	c := &hookCommand{hostArgument: hostArgument{args[0]}, Deadline: hookDeadline}
 	c.Engine = "words"
 	return c
 }
 
-// hookHeapLimit is the heap from which a hook starts to collect garbage.
-const hookHeapLimit = 256 << 20
+const (
+	// hookDeadline is how long a hook works on an event, and hookGrace how long
+	// it then tries to record that it failed.
+	hookDeadline, hookGrace = 7 * time.Second, time.Second
+	// hookHeapLimit is the heap from which a hook starts to collect garbage. An
+	// ordinary event is answered before a collection could pay for itself.
+	hookHeapLimit = 48 << 20
+)
+
+var hostNames = kong.Vars{"hosts": strings.Join(host.Names(), ", ")}
 
 // hostArgument names an agent's program.
 type hostArgument struct {
-	Host string `arg:"" enum:"claude,gemini,codex" help:"claude, gemini or codex."`
+	Host string `arg:"" enum:"${hosts}" help:"One of: ${hosts}." es:"Uno de estos: ${hosts}."`
 }
 
 type hookCommand struct {
 	hostArgument `embed:""`
 
-	Wrap string `enum:",external,all" default:"" placeholder:"external|all" help:"Leave clean reads of the project's own files unwrapped (the default), or wrap all."`
+	Wrap     string        `enum:",external,all" default:"" placeholder:"external|all" help:"Leave clean reads of the project's own files unwrapped (the default), or wrap all." es:"Deja sin marcadores las lecturas limpias de archivos del proyecto (por defecto), o los pone en todas."`
+	Deadline time.Duration `default:"7s" help:"After this long, a call asks and a result taints. Keep it well under the host's timeout." es:"Pasado este tiempo, una llamada pregunta y un resultado pone el turno en alerta. Debe ser bastante menor que el timeout del agente."`
 
 	sessionFlags `embed:""`
+}
+
+// A hookRun is the work on one event. What it has learnt of the settings is
+// there for whoever must answer in its place.
+type hookRun struct {
+	*app
+	command *hookCommand
+	options atomic.Pointer[pipeline.Options]
 }
 
 // Run succeeds whenever it can print a reply: hosts read none after a failure.
@@ -61,35 +88,93 @@ func (c *hookCommand) Run(a *app) error {
 	// No recover catches a fatal error of the runtime, whose usual status, 2,
 	// hosts take as an order to block.
 	debug.SetTraceback("crash")
-	// An ordinary event is answered before a collection could pay for itself.
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(hookHeapLimit)
 
-	event := hook.Named(c.Host).Read(a.stdin)
-	var reply hook.Reply
-	c.answer(a, event, &reply)
-	_, err := a.stdout.Write(reply.Encode(event))
+	deadline := time.Now().Add(c.Deadline)
+	late := lang.Errorf("it ran out of time (%v)", "se le ha agotado el tiempo (%v)", c.Deadline)
+	event := host.Named(c.Host).Read(readUntil(a.stdin, deadline, late))
+	run := &hookRun{app: a, command: c}
+	run.options.Store(new(c.bareOptions()))
+	// The work changes its event, and may go on doing so after the deadline.
+	copied := *event
+	reply, err := run.within(max(time.Until(deadline), min(c.Deadline, hookGrace)), late, func(r *host.Reply) { run.answer(&copied, r) })
+	if err != nil {
+		reply = run.fail(event, err)
+	}
+	_, err = a.stdout.Write(event.Encode(reply))
 	return err
 }
 
-func (c *hookCommand) answer(a *app, event *hook.Event, reply *hook.Reply) {
-	guard := hook.Guard{
-		Project:    os.Getenv("CLAUDE_PROJECT_DIR"),
-		Unattended: strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk"),
-	}
-	defer func() {
-		if p := recover(); p != nil {
-			fmt.Fprintf(a.stderr, "%s: internal error, please report it: %v\n%s", programName, p, debug.Stack())
-			// The panic's own text could quote a result.
-			guard.Fail(event, reply, errors.New("internal error, please report it"))
-		}
+// readUntil returns a reader of r that fails with late from the deadline on.
+func readUntil(r io.Reader, deadline time.Time, late error) io.Reader {
+	out, in := io.Pipe()
+	go func() {
+		defer time.AfterFunc(time.Until(deadline), func() { in.CloseWithError(late) }).Stop()
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
 	}()
+	return out
+}
 
-	options, wrap, settingsErr := c.settings(a, event)
-	guard.Lang, guard.WrapAll = options.Lang, wrap == "all"
-	if settingsErr != nil {
-		guard.FellBack(reply, settingsErr)
+// within returns the reply that work makes, unless it panics or takes too long.
+func (run *hookRun) within(limit time.Duration, late error, work func(*host.Reply)) (*host.Reply, error) {
+	reply, done := new(host.Reply), make(chan error, 1)
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				fmt.Fprintf(run.stderr, "%s: internal error, please report it: %v\n%s", programName, p, debug.Stack())
+				// The panic's own text could quote a result.
+				done <- lang.Errorf("internal error, please report it", "error interno; por favor, notifícalo")
+			}
+		}()
+		work(reply)
+		done <- nil
+	}()
+	select {
+	case err := <-done:
+		return reply, err
+	case <-time.After(limit):
+		return nil, late
 	}
+}
+
+// fail answers an event whose handling broke down, with a session if one can be
+// had in time.
+func (run *hookRun) fail(event *host.Event, cause error) *host.Reply {
+	options := *run.options.Load()
+	options.Remote, options.OnEvent = nil, nil
+	guard := hook.Guard{Lang: lang.Lang(options.Lang)}
+	reply, err := run.within(hookGrace, cause, func(r *host.Reply) {
+		session, _ := pipeline.New(inConversation(options, event))
+		(&hook.Guard{Session: session, Lang: guard.Lang}).Fail(event, r, cause)
+	})
+	if err != nil {
+		reply = new(host.Reply)
+		if guard.Fail(event, reply, cause); hook.Unscanned(event) {
+			hook.Owe(options.StateDir, event)
+		}
+	}
+	return reply
+}
+
+func (run *hookRun) answer(event *host.Event, reply *host.Reply) {
+	scans := hook.Scans(event)
+	options, wrap := run.settings(event, scans, reply)
+	if !options.Disabled {
+		if event.Kind == host.Call && !strings.HasPrefix(event.Conversation, host.CanaryPrefix) {
+			hook.Arrived(options.StateDir, host.Named(run.command.Host))
+		}
+		options = inConversation(options, event)
+		done := hook.Recall(options.StateDir, event)
+		defer done(reply)
+		if name := options.Name; !scans && hook.Scans(event) {
+			options, wrap = run.settings(event, true, reply)
+			options.Name = name
+		}
+	}
+	guard := hook.Guard{Lang: lang.Lang(options.Lang), WrapAll: wrap == "all"}
+
 	var late struct {
 		sync.Mutex
 		events []pipeline.Event
@@ -99,49 +184,67 @@ func (c *hookCommand) answer(a *app, event *hook.Event, reply *hook.Reply) {
 		defer late.Unlock()
 		late.events = append(late.events, e)
 	}
-	session, err := startSession(a, options)
+	session, err := startSession(run.app, options)
 	if err != nil {
 		guard.Fail(event, reply, err)
 		return
 	}
 	guard.Session = session
+	if event.Kind <= host.Call && hook.Collect(options.StateDir, event) {
+		guard.TaintUnscanned(reply, "")
+	}
 	guard.Handle(event, reply)
 
 	if err := session.Close(); err != nil {
-		reply.Tell(programName + ": " + err.Error())
+		reply.Tell(programName + ": " + guard.Lang.Error(err))
 	}
 	late.Lock()
 	defer late.Unlock()
 	for _, e := range late.events {
-		reply.Notice(e)
+		hook.Notice(reply, e)
 	}
 }
 
-// settings returns usable options even with an error: a mistake in one setting
-// must not leave the agent unguarded.
-func (c *hookCommand) settings(a *app, event *hook.Event) (o pipeline.Options, wrap string, err error) {
-	c.Dir, c.GateOnly = event.Dir, event.Kind == hook.Call || event.Kind == hook.Start || event.Kind == hook.Other
-	c.VouchTools, c.ShortLived = true, true
-	o, cfg, err := c.options(a)
+// settings returns usable options even if some are wrong: a mistake in one
+// setting must not leave the agent unguarded.
+func (run *hookRun) settings(event *host.Event, scans bool, reply *host.Reply) (o pipeline.Options, wrap string) {
+	c := run.command
+	c.Dir, c.GateOnly, c.VouchTools, c.ShortLived = event.Call.Dir, !scans, true, true
+	o, cfg, err := c.options(run.app)
 	if err != nil {
 		var stateErr error
-		if o, cfg, stateErr = c.stateFlags.options(a); stateErr != nil {
-			usual, _ := pipeline.DefaultStateDir()
-			o, cfg = pipeline.Options{
-				Name:     cmp.Or(c.Session, os.Getenv("CENTINELA_SESSION")),
-				StateDir: cmp.Or(c.StateDir, os.Getenv("CENTINELA_STATE_DIR"), usual),
-				Lang:     localeLang(),
-			}, nil
+		if o, cfg, stateErr = c.stateFlags.options(run.app); stateErr != nil {
+			o, cfg = c.bareOptions(), nil
+			o.Lang = string(run.lang())
 		}
+		reply.Tell(run.say("centinela-pipe: guarding with the default settings until this is corrected: %s",
+			"centinela-pipe: se usan los ajustes predeterminados hasta que se corrija esto: %s", err))
 	}
 	if wrap = c.Wrap; cfg != nil && wrap == "" {
 		wrap = cfg.Wrap
 	}
-	switch {
-	case strings.HasPrefix(event.Conversation, hook.CanaryPrefix):
-		o.Name, o.Audit = event.Conversation, nil
-	case o.Name == "" && !o.Disabled:
-		o.Name = agent.HookSession(o.StateDir, agent.Visit{Conversation: event.Conversation})
+	o.Policy.SettingsPaths = append(o.Policy.SettingsPaths, host.UserFiles()...)
+	run.options.Store(new(o))
+	return o, wrap
+}
+
+// bareOptions are the settings that take no file to learn.
+func (c *hookCommand) bareOptions() pipeline.Options {
+	usual, _ := pipeline.DefaultStateDir()
+	return pipeline.Options{
+		Name:     cmp.Or(c.Session, os.Getenv("CENTINELA_SESSION")),
+		StateDir: cmp.Or(c.StateDir, os.Getenv("CENTINELA_STATE_DIR"), usual),
+		Lang:     string(lang.Choose("", func() string { return "" })),
 	}
-	return o, wrap, err
+}
+
+// inConversation names the event's session, unless the user has.
+func inConversation(o pipeline.Options, event *host.Event) pipeline.Options {
+	switch {
+	case strings.HasPrefix(event.Conversation, host.CanaryPrefix):
+		o.Name, o.Audit = event.Conversation, nil
+	case o.Name == "":
+		o.Name = agent.HookSession(o.StateDir, agent.Visit{Conversation: event.Conversation, Parent: event.Parent, ServerArgs: event.ServerArgs()})
+	}
+	return o
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -8,31 +9,38 @@ import (
 	"path/filepath"
 	"slices"
 
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/hook"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/host"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/settings"
 )
 
 func init() {
 	register(command{
-		name:    "install",
-		summary: "Add the guard's hooks to the settings of Claude Code, Gemini CLI or Codex CLI.",
+		name:      "install",
+		summary:   "Add the guard's hooks to an agent's settings.",
+		summaryES: "Añade los hooks de la protección a los ajustes de un agente.",
 		examples: `
 centinela-pipe install claude
 
 # See the change first.
+#es Ver antes el cambio.
 centinela-pipe install gemini --dry-run
 
 # For this project and you alone, with flags for the hook.
+#es Solo para ti y en este proyecto, con opciones para el hook.
 centinela-pipe install claude --scope local -- --wrap all --lang es`,
 		grammar: func() any { return new(installCommand) },
+		vars:    hostNames,
 	})
 	register(command{
-		name:    "uninstall",
-		summary: "Take the guard's hooks out of a host's settings.",
+		name:      "uninstall",
+		summary:   "Take the guard's hooks out of a host's settings.",
+		summaryES: "Quita los hooks de protección de los ajustes de un agente.",
 		examples: `
 centinela-pipe uninstall claude
 centinela-pipe uninstall codex --scope project --dry-run`,
 		grammar: func() any { return new(uninstallCommand) },
+		vars:    hostNames,
 	})
 }
 
@@ -40,57 +48,46 @@ centinela-pipe uninstall codex --scope project --dry-run`,
 type settingsFlags struct {
 	hostArgument `embed:""`
 
-	Scope    string `enum:"user,project,local" default:"user" help:"The settings of the user, of the project in this folder, or local: yours alone in this project."`
-	Settings string `placeholder:"FILE" help:"Change FILE instead."`
-	DryRun   bool   `help:"Show the change without making it."`
+	Scope    string `enum:"user,project,local" default:"user" help:"The settings of the user, of the project in this folder, or local: yours alone in this project." es:"Qué ajustes se cambian: los del usuario (user), los del proyecto de esta carpeta (project) o solo los tuyos en este proyecto (local)."`
+	Settings string `placeholder:"FILE" help:"Change FILE instead." es:"Modifica ARCHIVO en su lugar."`
+	DryRun   bool   `help:"Show the change without making it." es:"Muestra el cambio sin aplicarlo."`
 }
 
-func (f *settingsFlags) load() (*settings.File, error) {
-	host := hook.Named(f.Host)
-	shared, local := host.ProjectSettings(".")
-	switch {
-	case f.Settings != "":
-		return settings.Load(f.Settings)
-	case f.Scope == "project":
-		return settings.Load(shared)
-	case f.Scope == "local" && local == "":
-		return nil, usagef("%s has no local settings: use --scope project", host.Title)
-	case f.Scope == "local":
-		return settings.Load(local)
+func (f *settingsFlags) load() (file settings.Registry, path string, err error) {
+	h := host.Named(f.Host)
+	switch path = cmp.Or(f.Settings, h.Settings(host.Scope(f.Scope), ".")); {
+	case path == "" && f.Scope == "local":
+		return nil, "", usage("%s has no local settings: use --scope project", "%s no tiene ajustes locales: usa --scope project", h.Title)
+	case path == "":
+		return nil, "", lang.Errorf("with no home folder, the settings of %s cannot be found: name them with --settings",
+			"sin una carpeta personal no se encuentran los ajustes de %s: indícalos con --settings", h.Title)
 	}
-	path, err := host.UserSettings()
-	if err != nil {
-		return nil, fmt.Errorf("cannot find the settings of %s (%w): name them with --settings", host.Title, err)
-	}
-	return settings.Load(path)
+	file, err = h.Load(path)
+	return file, path, err
 }
 
 // save writes a changed file, or shows what that would do.
-func (f *settingsFlags) save(a *app, file *settings.File, done string) error {
+func (f *settingsFlags) save(a *app, file settings.Registry, done string) error {
 	if f.DryRun {
-		fmt.Fprintln(a.stdout, file.Diff()+localized("Nothing was written (--dry-run).", "No se ha escrito nada (--dry-run)."))
+		fmt.Fprintln(a.stdout, file.Diff()+a.say("Nothing was written (--dry-run).", "No se ha escrito nada (--dry-run)."))
 		return nil
 	}
 	backup, err := file.Save()
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, done+"\n", file.Path)
+	fmt.Fprintln(a.stdout, done)
 	if backup != "" {
-		fmt.Fprintf(a.stdout, localized("Backup: %s\n", "Copia de seguridad: %s\n"), backup)
+		fmt.Fprintln(a.stdout, a.say("Backup: %s", "Copia de seguridad: %s", backup))
 	}
 	return nil
 }
-
-// localized goes by the locale alone, so that it works whatever the
-// configuration holds.
-func localized(english, spanish string) string { return inLang(localeLang(), english, spanish) }
 
 // ownProgram returns the path by which a host is to run this program. The one
 // on the PATH is preferred, since a package manager keeps it across upgrades.
 func ownProgram() (path string, onPath bool, err error) {
 	if path, err = os.Executable(); err != nil {
-		return "", false, fmt.Errorf("cannot find this program's own file: %w", err)
+		return "", false, lang.Errorf("cannot find this program's own file: %w", "no se encuentra el archivo de este programa: %w", err)
 	}
 	if found, err := exec.LookPath(programName); err == nil && filepath.IsAbs(found) && sameFile(found, path) {
 		return found, true, nil
@@ -107,7 +104,7 @@ func sameFile(a, b string) bool {
 type installCommand struct {
 	settingsFlags `embed:""`
 
-	HookFlags []string `arg:"" optional:"" help:"Flags for the hook, after --."`
+	HookFlags []string `arg:"" optional:"" help:"Flags for the hook, after --." es:"Opciones para el hook, después de --."`
 }
 
 func (c *installCommand) Run(a *app) error {
@@ -116,7 +113,7 @@ func (c *installCommand) Run(a *app) error {
 		return err
 	}
 	if _, err := parser.Parse(slices.Concat([]string{c.Host}, c.HookFlags)); err != nil {
-		return usagef("flags for the hook: %v", err)
+		return usage("flags for the hook: %v", "opciones del hook: %v", err)
 	}
 	program, onPath, err := ownProgram()
 	if err != nil {
@@ -127,31 +124,26 @@ func (c *installCommand) Run(a *app) error {
 	if onPath && c.Scope == "project" {
 		program = programName
 	}
-	file, err := c.load()
+	file, path, err := c.load()
 	if err != nil {
 		return err
 	}
-	host := hook.Named(c.Host)
-	if err := file.Install(settings.Command{Program: program, Host: c.Host, Flags: c.HookFlags}, host.Events(), host.Timeout); err != nil {
+	h := host.Named(c.Host)
+	if err := h.Install(file, settings.Command{Program: program, Host: c.Host, Flags: c.HookFlags}); err != nil {
 		return err
 	}
 	if !file.Changed() {
-		fmt.Fprintf(a.stdout, localized("The hooks are already in %s.\n", "Los hooks ya están en %s.\n"), file.Path)
+		fmt.Fprintln(a.stdout, a.say("The hooks are already in %s.", "Los hooks ya están en %s.", path))
 		return nil
 	}
-	if err := c.save(a, file, localized("Installed the hooks in %s.", "Hooks instalados en %s.")); err != nil || c.DryRun {
+	if err := c.save(a, file, a.say("Installed the hooks in %s.", "Hooks instalados en %s.", path)); err != nil || c.DryRun {
 		return err
 	}
-	fmt.Fprintf(a.stdout, localized("Restart %s, and check with: %s doctor\n", "Reinicia %s y compruébalo con: %s doctor\n"), host.Title, programName)
-	if c.Host == "codex" {
-		fmt.Fprintln(a.stdout, codexTrustNote())
+	fmt.Fprintln(a.stdout, a.say("Restart %s, and check with: %s doctor", "Reinicia %s y compruébalo con: %s doctor", h.Title, programName))
+	if note := h.AfterInstall(a.lang()); note != "" {
+		fmt.Fprintln(a.stdout, note)
 	}
 	return nil
-}
-
-func codexTrustNote() string {
-	return localized("Codex CLI skips a new or changed hook until you trust it under /hooks.",
-		"Codex CLI omite un hook nuevo o modificado hasta que confíes en él desde /hooks.")
 }
 
 type uninstallCommand struct {
@@ -163,7 +155,7 @@ func (c *uninstallCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	file, err := c.load()
+	file, path, err := c.load()
 	if err != nil {
 		return err
 	}
@@ -171,12 +163,13 @@ func (c *uninstallCommand) Run(a *app) error {
 	switch {
 	case err != nil:
 	case file.Changed():
-		err = c.save(a, file, localized("Removed the hooks from %s.", "Hooks retirados de %s."))
+		err = c.save(a, file, a.say("Removed the hooks from %s.", "Se han quitado los hooks de %s.", path))
 	case len(left) == 0:
-		fmt.Fprintf(a.stdout, localized("The guard has no hooks in %s.\n", "El guardián no tiene hooks en %s.\n"), file.Path)
+		fmt.Fprintln(a.stdout, a.say("The guard has no hooks in %s.", "No hay hooks de centinela-pipe en %s.", path))
 	}
 	if err == nil && len(left) > 0 {
-		return fmt.Errorf("%s: line %d: this hook runs something besides the guard, so it was left: edit it by hand", file.Path, left[0].Line)
+		return lang.Errorf("%s: line %d: this hook runs something besides the guard, so it was left: edit it by hand",
+			"%s: línea %d: este hook ejecuta algo más que la protección, así que no se ha tocado: edítalo a mano", path, left[0].Line)
 	}
 	return err
 }

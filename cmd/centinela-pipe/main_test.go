@@ -67,9 +67,9 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 }
 
 func TestHookShortcutGivesWhatParsingGives(t *testing.T) {
-	for _, host := range []string{"claude", "gemini", "codex"} {
+	for _, host := range strings.Split(hostNames["hosts"], ", ") {
 		var parsed hookCommand
-		if _, err := kong.Must(&parsed).Parse([]string{host}); err != nil {
+		if _, err := kong.Must(&parsed, hostNames).Parse([]string{host}); err != nil {
 			t.Fatal(err)
 		}
 		if got := plainHook([]string{host}); !reflect.DeepEqual(got, &parsed) {

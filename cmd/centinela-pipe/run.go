@@ -17,12 +17,14 @@ import (
 
 func init() {
 	register(command{
-		name:    "run",
-		summary: "Run a command, guard both its outputs and keep its exit status.",
+		name:      "run",
+		summary:   "Run a command, guard both its outputs and keep its exit status.",
+		summaryES: "Ejecuta un comando, analiza sus dos salidas y conserva su código de salida.",
 		examples: `
 centinela-pipe run -- curl -sS https://docs.example/page
 
 # Let what it prints gate a command somewhere else.
+#es Hacer que su salida cuente al autorizar un comando en otro proceso.
 centinela-pipe run --session work -- gh issue view 7`,
 		grammar: func() any { return new(runCommand) },
 	})
@@ -31,7 +33,7 @@ centinela-pipe run --session work -- gh issue view 7`,
 type runCommand struct {
 	sessionFlags `embed:""`
 
-	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments, after --."`
+	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments, after --." es:"El comando y sus argumentos, después de --."`
 }
 
 func (c *runCommand) Run(a *app) error {
@@ -40,7 +42,7 @@ func (c *runCommand) Run(a *app) error {
 		argv = argv[1:]
 	}
 	if len(argv) == 0 {
-		return usagef("no command after --")
+		return usage("no command after --", "falta el comando después de --")
 	}
 	session, err := c.open(a, func(o *pipeline.Options) {
 		if o.OnEvent = noticesToStderr(a); o.Name == "" && !o.Disabled {

@@ -27,18 +27,35 @@ func (c Command) String() string {
 // program has forward slashes, which every shell on Windows takes too.
 func (c Command) program() string { return shellQuote(filepath.ToSlash(c.Program)) }
 
-// shellQuote prefers double quotes, the only kind that cmd.exe knows.
+// shellQuote spells a word so that POSIX shells and PowerShell read it alike.
+// To PowerShell, a command that starts with a quote is only a string, so the
+// quotes open after the first folder that needs none: C:/"Program Files/x".
 func shellQuote(word string) string {
-	special := func(r rune) bool {
+	special := strings.IndexFunc(word, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-_./:=+@", r)
-	}
-	switch {
-	case word != "" && !strings.ContainsFunc(word, special):
+	})
+	if word == "" {
+		return `""`
+	} else if special < 0 {
 		return word
-	case !strings.ContainsAny(word, "\"$`\\!"):
-		return `"` + word + `"`
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	plain := strings.LastIndexByte(word[:special], '/') + 1
+	if plain == 0 {
+		plain = special
+	}
+	quoted := word[:plain]
+	for rest := word[plain:]; rest != ""; {
+		// Each kind of quote runs up to what it cannot hold, in either shell.
+		quote, end := `"`, strings.IndexAny(rest, "\"$`\\!“”„")
+		if end == 0 {
+			quote, end = "'", strings.IndexAny(rest, "'‘’‚‛")
+		}
+		if end < 0 {
+			end = len(rest)
+		}
+		quoted, rest = quoted+quote+rest[:end]+quote, rest[end:]
+	}
+	return quoted
 }
 
 // A call is the place in a shell line where the guard is run as a hook.

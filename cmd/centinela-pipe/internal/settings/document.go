@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 const blank = " \t\r\n"
@@ -40,7 +41,7 @@ func parseDocument(text string) (*document, error) {
 	}
 	top, ok := d.root.Value.(*hujson.Object)
 	if !ok {
-		return nil, fmt.Errorf("line %d: settings must be one object, in { }", d.line(d.root))
+		return nil, lang.Errorf("line %d: settings must be one object, in { }", "línea %d: los ajustes deben ser un único objeto, entre { }", d.line(d.root))
 	}
 	if len(top.Members) > 0 {
 		first := &top.Members[0]

@@ -1,8 +1,8 @@
-// Package settings adds the guard's hooks to an agent host's settings file,
-// finds them there and takes them out again.
+// Package settings adds the guard's hooks to an agent host's settings file or
+// plugins, finds them there and takes them out again.
 //
-// [Load] a file, change it with [File.Install] or [File.Uninstall], and
-// [File.Save] it. Everything else in the file keeps its bytes: the order of
+// [Load] a file or [LoadPlugin], change it through [Registry], and save it.
+// Everything else in the file keeps its bytes: the order of
 // keys, indentation, line ends, comments and a byte order mark.
 package settings
 
@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 const (
@@ -29,14 +30,36 @@ const (
 	utf8BOM  = "\uFEFF"
 )
 
-// A File is a settings file and the changes not yet saved to it.
-type File struct {
+// A Registry is a file that tells a host to run the guard, with the changes
+// not yet saved to it.
+type Registry interface {
+	// Hooks returns the entries that run the guard for c.Host, wherever its program is.
+	Hooks(c Command) []Hook
+	// Install makes each event run c, with a timeout in the host's own unit.
+	Install(c Command, events []string, timeout int) error
+	// Uninstall removes those entries, and returns the ones that it left because
+	// they run something else too.
+	Uninstall(c Command) (left []Hook, err error)
+
+	Changed() bool
+	Diff() string
+	Save() (backup string, err error)
+}
+
+// A draft is a file's text, before and after its changes.
+type draft struct {
 	Path   string
 	Exists bool
 
 	stored []byte // as on disk
-	loaded string // the document's text before any change
-	doc    *document
+	loaded string
+	text   *string
+}
+
+// A File is a host's settings, in JSON.
+type File struct {
+	draft
+	doc *document
 }
 
 // Load reads a settings file. One that does not exist is empty.
@@ -47,7 +70,7 @@ func Load(path string) (*File, error) {
 	}
 	f, parseErr := parse(data)
 	if parseErr != nil {
-		return nil, fmt.Errorf("%s: %w; correct the file and try again", path, parseErr)
+		return nil, lang.Errorf("%s: %w; correct the file and try again", "%s: %w; corrige el archivo y vuelve a intentarlo", path, parseErr)
 	}
 	f.Path, f.Exists = path, err == nil
 	return f, nil
@@ -55,7 +78,7 @@ func Load(path string) (*File, error) {
 
 func read(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a file", path)
+		return nil, lang.Errorf("%s is not a file", "%s no es un archivo", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -64,7 +87,7 @@ func read(path string) ([]byte, error) {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if len(data) > maxSize {
-		return nil, fmt.Errorf("%s is over 1 MiB, too large for a settings file", path)
+		return nil, lang.Errorf("%s is over 1 MiB, too large for a settings file", "%s ocupa más de 1 MiB, demasiado para un archivo de ajustes", path)
 	}
 	return data, err
 }
@@ -78,38 +101,38 @@ func parse(data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{stored: data, loaded: doc.text, doc: doc}, nil
+	return &File{draft{stored: data, loaded: doc.text, text: &doc.text}, doc}, nil
 }
 
 // Changed reports whether there is anything to save.
-func (f *File) Changed() bool { return f.doc.text != f.loaded }
+func (f *draft) Changed() bool { return *f.text != f.loaded }
 
 // Diff shows the unsaved changes in the unified format.
-func (f *File) Diff() string {
+func (f *draft) Diff() string {
 	if !f.Exists {
-		return udiff.Unified(os.DevNull, f.Path, "", f.doc.text)
+		return udiff.Unified(os.DevNull, f.Path, "", *f.text)
 	}
-	return udiff.Unified(f.Path, f.Path, f.loaded, f.doc.text)
+	return udiff.Unified(f.Path, f.Path, f.loaded, *f.text)
 }
 
 // bytes returns what Save writes. It is always UTF-8, as the hosts expect.
-func (f *File) bytes() []byte {
+func (f *draft) bytes() []byte {
 	if bytes.HasPrefix(f.stored, []byte(utf8BOM)) {
-		return []byte(utf8BOM + f.doc.text)
+		return []byte(utf8BOM + *f.text)
 	}
-	return []byte(f.doc.text)
+	return []byte(*f.text)
 }
 
 // Save writes the changes in one step, and returns the name of a copy of what
 // the file held, if it existed. A symbolic link is written through, and the
-// file keeps its permissions and owner.
-func (f *File) Save() (backup string, err error) {
+// file keeps its permissions and owner. One that is left with no text is removed.
+func (f *draft) Save() (backup string, err error) {
 	target, err := followLinks(f.Path)
 	if err != nil {
 		return "", err
 	}
 	if now, _ := read(target); !bytes.Equal(now, f.stored) {
-		return "", fmt.Errorf("%s was changed by another program just now: try again", f.Path)
+		return "", lang.Errorf("%s was changed by another program just now: try again", "otro programa acaba de modificar %s: vuelve a intentarlo", f.Path)
 	}
 	old, _ := os.Stat(target) // nil for a new file
 	if old != nil {
@@ -119,6 +142,9 @@ func (f *File) Save() (backup string, err error) {
 		if backup, err = f.backUp(old); err != nil {
 			return "", err
 		}
+	}
+	if *f.text == "" {
+		return backup, os.Remove(f.Path)
 	}
 	return backup, atomicfile.Replace(target, func(temp *os.File) error { return fill(temp, f.bytes(), old) })
 }
@@ -130,13 +156,13 @@ func checkWritable(path string, info fs.FileInfo) error {
 		err = file.Close()
 	}
 	if err != nil || info.Mode()&0o222 == 0 {
-		return fmt.Errorf("%s is read-only: make it writable, or use --dry-run and make the change where the file is managed", path)
+		return lang.Errorf("%s is read-only: make it writable, or use --dry-run and make the change where the file is managed", "%s es de solo lectura: dale permiso de escritura, o usa --dry-run y haz el cambio donde se gestione el archivo", path)
 	}
 	return nil
 }
 
 // backUp copies the file beside itself, never over an earlier copy.
-func (f *File) backUp(like fs.FileInfo) (string, error) {
+func (f *draft) backUp(like fs.FileInfo) (string, error) {
 	stem := f.Path + "." + time.Now().Format("20060102-150405")
 	name := stem + ".bak"
 	for n := 2; ; n++ {
@@ -177,5 +203,5 @@ func followLinks(path string) (string, error) {
 		}
 		path = target
 	}
-	return "", fmt.Errorf("%s: too many symbolic links", path)
+	return "", lang.Errorf("%s: too many symbolic links", "%s: demasiados enlaces simbólicos", path)
 }

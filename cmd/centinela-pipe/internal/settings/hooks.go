@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // A Hook is an entry of a settings file that runs the guard. All hosts use
@@ -19,28 +21,39 @@ type Hook struct {
 	Command string
 	// Words is the same as a program and its arguments, or nil if it needs a shell.
 	Words []string
+	// Direct says that the host starts Words with no shell.
+	Direct bool
+	// Group and Index are its place among the event's hooks, from 0.
+	Group, Index int
+	Matcher      string
 	// Limit names the member that keeps the hook from guarding every call, if any.
 	Limit string
+	// Outdated is true of a plugin that is not as this release writes it.
+	Outdated bool
 
 	call                 call
 	groups, group, entry *hujson.Value
 }
 
-// Hooks returns the entries that run the guard for c.Host, wherever its program is.
+// Setting returns the string, number or boolean in a member of the entry, or "".
+func (h Hook) Setting(name string) string { return textOf(member(h.entry, name)) }
+
+// Hooks implements [Registry].
 func (f *File) Hooks(c Command) (all []Hook) {
 	events := member(f.doc.root, "hooks")
 	for _, event := range children(events) {
 		if !is(event.value, '[') || event.value != member(events, event.name) {
 			continue
 		}
-		for _, group := range children(event.value) {
-			for _, entry := range children(member(group.value, "hooks")) {
+		for i, group := range children(event.value) {
+			for j, entry := range children(member(group.value, "hooks")) {
 				line := commandLine(entry.value)
 				if found, ok := c.findCall(line); ok {
 					all = append(all, Hook{
 						Event: event.name, Line: f.doc.line(entry.value), Command: line, Words: found.words,
-						Limit: limit(group.value, entry.value),
-						call:  found, groups: event.value, group: group.value, entry: entry.value,
+						Direct: found.words != nil && is(member(entry.value, "args"), '['), Group: i, Index: j,
+						Matcher: textOf(member(group.value, "matcher")), Limit: limit(group.value, entry.value),
+						call: found, groups: event.value, group: group.value, entry: entry.value,
 					})
 				}
 			}
@@ -73,22 +86,12 @@ func limit(group, entry *hujson.Value) string {
 	return ""
 }
 
-// Setting returns the string, number or boolean at a path of member names, or "".
-func (f *File) Setting(path ...string) string {
-	v := f.doc.root
-	for _, name := range path {
-		v = member(v, name)
-	}
-	return textOf(v)
-}
-
-// Install makes each event run c, with a timeout in the host's own unit. An
-// entry that is there already keeps what the user made of it, and only has its
-// program brought up to date.
+// Install implements [Registry]. An entry that is there already keeps what the
+// user made of it, and only has its program brought up to date.
 func (f *File) Install(c Command, events []string, timeout int) error {
 	for _, event := range events {
 		if err := f.install(c, event, timeout); err != nil {
-			return fmt.Errorf("%s: %w", f.Path, err)
+			return lang.Errorf("%s: %w", "%s: %w", f.Path, err)
 		}
 	}
 	return nil
@@ -126,7 +129,7 @@ func (f *File) ensure(object *hujson.Value, name, empty string) error {
 	case is(v, 'n'):
 		return f.doc.replace(v, empty)
 	case !is(v, hujson.Kind(empty[0])):
-		return fmt.Errorf("line %d: %q must be in %c %c; correct it and try again", f.doc.line(v), name, empty[0], empty[1])
+		return lang.Errorf("line %d: %q must be in %c %c; correct it and try again", "línea %d: %q debe ir entre %c %c; corrígelo y vuelve a intentarlo", f.doc.line(v), name, empty[0], empty[1])
 	}
 	return nil
 }
@@ -165,8 +168,7 @@ func (f *File) update(h Hook, c Command) error {
 	return errors.Join(f.doc.replace(first, edits[first]), f.doc.replace(second, edits[second]))
 }
 
-// Uninstall removes the guard's hooks for c.Host, and whatever that leaves
-// empty. It returns those that it left because they run something else too.
+// Uninstall implements [Registry], and removes whatever it leaves empty.
 func (f *File) Uninstall(c Command) (left []Hook, err error) {
 	for {
 		left = f.Hooks(c)
@@ -189,7 +191,7 @@ func (f *File) Uninstall(c Command) (left []Hook, err error) {
 			}
 		}
 		if err := f.doc.remove(container, v); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Path, err)
+			return nil, lang.Errorf("%s: %w", "%s: %w", f.Path, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -299,6 +300,85 @@ func FuzzInstall(f *testing.F) {
 		}
 		if _, err := file.Uninstall(guard); err != nil || !slices.Equal(rest(), before) {
 			t.Fatalf("uninstall: %v\n%s", err, file.doc.text)
+		}
+	})
+}
+
+// Gemini CLI, Codex and Copilot CLI start hooks through PowerShell on Windows.
+func TestCommandStartsInEveryShell(t *testing.T) {
+	if runtime.GOOS == "windows" || testing.Short() {
+		t.Skip("the stand-in for the program is a shell script, and PowerShell is slow to start")
+	}
+	var script, want string
+	for _, folder := range []string{"Program Files (x86)", "O'Neill", "a$b `c`", "José y “Ana”, ‘los dos’", "a&b;c#d%e!"} {
+		c := Command{Program: filepath.Join(t.TempDir(), folder, "centinela-pipe"), Host: "gemini", Flags: []string{"--session", "my work's $1"}}
+		if err := errors.Join(os.Mkdir(filepath.Dir(c.Program), 0o700), os.WriteFile(c.Program, []byte("#!/bin/sh\nprintf '%s|' \"$@\"\necho\n"), 0o700)); err != nil {
+			t.Fatal(err)
+		}
+		script, want = script+c.String()+"\n", want+"hook|gemini|--session|my work's $1|\n"
+	}
+	for _, argv := range [][]string{{"sh", "-c"}, {"bash", "-c"}, {"zsh", "-fc"}, {"pwsh", "-NoProfile", "-NonInteractive", "-Command"}} {
+		t.Run(argv[0], func(t *testing.T) {
+			if _, err := exec.LookPath(argv[0]); err != nil && os.Getenv("CENTINELA_TEST_ALL") != "1" {
+				t.Skip(err)
+			}
+			cmd := exec.Command(argv[0], append(argv[1:], script)...)
+			cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
+			if out, err := cmd.CombinedOutput(); string(out) != want {
+				t.Errorf("%s\ngave %s%v", script, out, err)
+			}
+		})
+	}
+}
+
+func TestLiberties(t *testing.T) {
+	for name, want := range map[string]Liberty{
+		"usual": 0, "Latin-1": 0, "CRLF and BOM": ByteOrderMark, "comments": Comments, "only a comment": Comments, "trailing comma": Comments | TrailingCommas,
+	} {
+		if got := mustParse(t, layouts[name]).Liberties(); got != want {
+			t.Errorf("%s takes %q", name, got)
+		}
+	}
+}
+
+func TestPlugin(t *testing.T) {
+	const source = "// ours\n" + commandLead + `["centinela-pipe", "hook", "x"];` + "\nrun();\n"
+	path := filepath.Join(t.TempDir(), "plugins", "ours.ts")
+	change := func(edit func(*Plugin) error) []Hook {
+		t.Helper()
+		p, err := LoadPlugin(path, source, events)
+		if err == nil {
+			err = edit(p)
+		}
+		if err == nil && p.Changed() {
+			_, err = p.Save()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p.Hooks(guard)
+	}
+	odd := Command{Program: `/a "b";` + "\n/centinela-pipe", Host: "x", Flags: []string{"--observe"}}
+	change(func(p *Plugin) error { return p.Install(odd, nil, 0) })
+	change(func(p *Plugin) error { *p.text += "more();\n"; return nil })
+	if hooks := change(func(*Plugin) error { return nil }); len(hooks) != len(events) || !hooks[0].Outdated || hooks[0].Words[0] != odd.Program {
+		t.Errorf("after an edit: %+v", hooks)
+	}
+	if hooks := change(func(p *Plugin) error { return p.Install(guard, nil, 0) }); hooks[0].Outdated || hooks[0].Command != guard.Program+" hook claude --observe" {
+		t.Errorf("installed again: %+v", hooks[0])
+	}
+	change(func(p *Plugin) error { _, err := p.Uninstall(guard); return err })
+	if _, err := os.Stat(path); err == nil {
+		t.Error("the plugin is still there")
+	}
+}
+
+func FuzzPlugin(f *testing.F) {
+	f.Add(commandLead+`["a","hook","x"];`+"\n", "/opt/centinela-pipe")
+	f.Fuzz(func(t *testing.T, text, program string) {
+		p := &Plugin{draft{text: &text}, commandLead + `["a","hook","x"];` + "\n", events}
+		if c := (Command{Program: program, Host: "x"}); p.Install(c, nil, 0) == nil && (p.Hooks(c) == nil || p.Hooks(c)[0].Outdated) {
+			t.Errorf("wrote %q", text)
 		}
 	})
 }
