@@ -171,7 +171,8 @@ func TestSignInsThatMustFail(t *testing.T) {
 		w := newWorld(t)
 		change(w)
 		c := w.process()
-		if w.request(c, "") || w.request(c, "") || !strings.Contains(w.log, want) || w.Counts()[0] > 1 {
+		first := w.request(c, "")
+		if first || w.request(c, "") || !strings.Contains(w.log, want) || w.Counts()[0] > 1 {
 			t.Errorf("%s: %v sign-ins, and the log says %s", want, w.Counts(), w.log)
 		}
 	}

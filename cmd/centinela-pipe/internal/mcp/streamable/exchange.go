@@ -205,7 +205,8 @@ func (t *Transport) readAnswers(ctx context.Context, m *outgoing, s session, ans
 	c := cursor{retry: defaultRetry}
 	err := readEvents(answer.Body, t.MaxMessage, &c, t.received)
 	for idle := 0; idle < maxResumes && m.revision == "" && c.lastID != "" && !errors.Is(err, mcp.ErrTooLong) && sleep(m.ctx, c.retry); idle++ {
-		before, final := c.events, false
+		var final bool
+		before := c.events
 		if final, err = t.resume(ctx, s, &c); final {
 			break
 		}
