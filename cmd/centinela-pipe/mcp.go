@@ -72,7 +72,7 @@ func (c *mcpCommand) Run(a *app) error {
 	}
 	dir, _ := os.Getwd() // without one, the session treats paths as they come
 	o := mcp.Options{
-		Name: c.Name, Dir: dir, KeepStructured: c.KeepStructured, Hold: c.Hold,
+		Name: c.Name, Named: c.Name != "", Dir: dir, KeepStructured: c.KeepStructured, Hold: c.Hold,
 		MaxMessage: cmp.Or(int(c.MaxMessage), mcp.DefaultMaxMessage), Log: a.stderr,
 	}
 	var remote *remoteServer
@@ -130,7 +130,7 @@ func (c *mcpCommand) openSessions(a *app, s pipeline.Options, o *mcp.Options) (e
 		if noticesToStderr(a)(e); e.Type == pipeline.EventTaint {
 			fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say(
 				"the gateway flagged result %d after it was delivered; the next destructive action will ask.",
-				"la pasarela señaló el resultado %d después de entregarlo; la próxima acción destructiva preguntará.", e.Seq))
+				"la pasarela ha marcado el resultado %d cuando ya se había entregado; tendrás que confirmar la próxima acción destructiva.", e.Seq))
 		}
 	}
 	if s.Name == "" && !s.Disabled {

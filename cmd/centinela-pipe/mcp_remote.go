@@ -26,15 +26,15 @@ import (
 // ever a flag's value, which any process could read.
 type remoteFlags struct {
 	URL        string   `group:"HTTP" placeholder:"URL" help:"Reach the server over Streamable HTTP instead of running it." es:"Conecta con el servidor por Streamable HTTP en vez de ejecutarlo."`
-	HeaderFile string   `group:"HTTP" placeholder:"FILE" help:"Send the headers in FILE, one 'Name: value' a line." es:"Envía las cabeceras de ARCHIVO, una 'Nombre: valor' por línea."`
+	HeaderFile string   `group:"HTTP" placeholder:"FILE" help:"Send the headers in FILE, one 'Name: value' a line." es:"Envía las cabeceras de ARCHIVO, una «Nombre: valor» por línea."`
 	HeaderEnv  []string `group:"HTTP" placeholder:"NAME=VAR" sep:"none" help:"Send the header NAME with the value of the variable VAR; may be repeated." es:"Envía la cabecera NOMBRE con el valor de la variable VAR; se puede repetir."`
-	BearerEnv  string   `group:"HTTP" placeholder:"NAME" help:"Send the bearer token that the variable NAME holds." es:"Envía el token que contiene la variable NOMBRE."`
+	BearerEnv  string   `group:"HTTP" placeholder:"VAR" help:"Send the bearer token that the variable VAR holds." es:"Envía el token que contiene la variable VAR."`
 
 	Login           bool     `group:"HTTP" xor:"login" help:"Sign in with OAuth, store the tokens and exit." es:"Inicia sesión con OAuth, guarda los tokens y termina."`
 	Logout          bool     `group:"HTTP" xor:"login" help:"Delete the stored tokens and exit." es:"Borra los tokens guardados y termina."`
 	Scope           []string `group:"HTTP" placeholder:"SCOPE" help:"Ask for this OAuth scope instead of those that the server suggests; may be repeated." es:"Pide este ámbito de OAuth en vez de los que sugiere el servidor; se puede repetir."`
 	ClientID        string   `group:"HTTP" placeholder:"ID" help:"Sign in as this OAuth client instead of registering one." es:"Inicia sesión como este cliente de OAuth en vez de registrar uno."`
-	ClientSecretEnv string   `group:"HTTP" placeholder:"NAME" help:"The variable that holds that client's secret." es:"La variable que contiene el secreto de ese cliente."`
+	ClientSecretEnv string   `group:"HTTP" placeholder:"VAR" help:"The variable that holds that client's secret." es:"La variable que contiene el secreto de ese cliente."`
 	CallbackPort    uint16   `group:"HTTP" placeholder:"N" help:"Have the browser return to http://127.0.0.1:N/callback (default: any free port)." es:"Hace que el navegador vuelva a http://127.0.0.1:N/callback (por defecto, cualquier puerto libre)."`
 }
 
@@ -62,7 +62,7 @@ func (f *remoteFlags) server(a *app, stateDir string) (*remoteServer, error) {
 	hasToken := header.Get("Authorization") != ""
 	switch {
 	case hasToken && wantsOAuth:
-		return nil, usage("an Authorization header and OAuth exclude each other", "una cabecera Authorization y OAuth se excluyen")
+		return nil, usage("an Authorization header and OAuth exclude each other", "no se pueden usar a la vez OAuth y una cabecera Authorization")
 	case f.ClientSecretEnv != "" && f.ClientID == "":
 		return nil, usage("--client-secret-env needs --client-id", "--client-secret-env necesita --client-id")
 	case stateDir == "" && wantsOAuth:
@@ -148,7 +148,7 @@ func (s *remoteServer) describe(o *mcp.Options, clientID string) {
 
 // manageTokens carries out --login or --logout.
 func (s *remoteServer) manageTokens(a *app, login bool) (err error) {
-	message, had := a.say("signed in to %s", "sesión iniciada en %s", s.url.Host), false
+	message, had := a.say("signed in to %s", "has iniciado sesión en %s", s.url.Host), false
 	if login {
 		err = s.auth.SignIn(context.Background(), s.header)
 	} else {
@@ -156,7 +156,7 @@ func (s *remoteServer) manageTokens(a *app, login bool) (err error) {
 			had, err = s.auth.SignOut(context.Background())
 		}
 		if message = a.say("no tokens are stored for that address", "no hay tokens guardados para esa dirección"); had {
-			message = a.say("the tokens for %s are deleted", "se borraron los tokens de %s", s.url.Host)
+			message = a.say("the tokens for %s are deleted", "se han borrado los tokens de %s", s.url.Host)
 		}
 	}
 	if err != nil {

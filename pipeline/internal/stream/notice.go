@@ -15,10 +15,10 @@ type notice struct{ code, english, spanish string }
 var (
 	noticeNotJSON = &notice{"not-json",
 		"Line %d is not a JSON object, so it is delivered as text, with the lines around it. For plain output, use --text.",
-		"La línea %d no es un objeto JSON, así que se entrega como texto, junto con las líneas vecinas. Para una salida en texto plano, usa --text."}
+		"La línea %d no es un objeto JSON, así que se entrega como texto, junto con las líneas vecinas. Para una salida en texto sin formato, usa --text."}
 	noticeInvalidJSON = &notice{"invalid-json",
 		"Line %d is not one whole, valid JSON object, so it is delivered as text. A frame must fit on one line, as jq -c writes it.",
-		"La línea %d no es un objeto JSON completo y válido, así que se entrega como texto. Cada trama debe ocupar una sola línea, como la escribe jq -c."}
+		"La línea %d no es un objeto JSON completo y válido, así que se entrega como texto. Cada objeto debe ocupar una sola línea, como la escribe jq -c."}
 	noticeTruncated = &notice{"truncated",
 		"Line %d is truncated: it ends in the middle of a JSON object. It is delivered as text.",
 		"La línea %d está truncada: termina en mitad de un objeto JSON. Se entrega como texto."}
@@ -27,7 +27,7 @@ var (
 		"La línea %d es JSON anidado a más de 1000 niveles, así que se entrega como texto."}
 	noticeInvalidUTF8 = &notice{"invalid-utf8",
 		"Result %d has bytes that are not UTF-8, which JSON can't carry. Each is replaced by U+FFFD, here and in later results marked as altered. Convert the input with iconv, or use --text to keep them.",
-		"El resultado %d tiene bytes que no son UTF-8 y que JSON no puede llevar. Cada uno se sustituye por U+FFFD, aquí y en los resultados posteriores marcados como altered. Convierte la entrada con iconv, o usa --text para conservarlos."}
+		"El resultado %d tiene bytes que no son UTF-8 y que JSON no admite. Cada uno se sustituye por U+FFFD, aquí y en los resultados posteriores marcados como altered. Convierte la entrada con iconv, o usa --text para conservarlos."}
 	noticeBinary = &notice{"invalid-utf8",
 		"The input has bytes that are not UTF-8. They are delivered as they are; only the text among them could be scanned.",
 		"La entrada tiene bytes que no son UTF-8. Se entregan tal cual; solo se pudo analizar el texto que hay entre ellos."}
@@ -54,7 +54,7 @@ var (
 		"No se pudo leer la entrada hasta el final (%v). Se ha entregado lo anterior."}
 	noticeInterrupted = &notice{"interrupted",
 		"The guard was told to stop before the end of the input. What it had read has been delivered.",
-		"Se ordenó al guardián parar antes del final de la entrada. Se ha entregado lo que había leído."}
+		"centinela-pipe se ha detenido antes de llegar al final de la entrada. Se ha entregado lo leído hasta entonces."}
 )
 
 // notice writes n and returns its message.

@@ -129,7 +129,7 @@ func (p *proxy) admit(m *message, r *request, out *outbox) bool {
 	if tool == readResource && !r.tool && reachesOut(args) {
 		hints.ReadOnly = new(false)
 	}
-	hints.Server, hints.Instance = p.Name, p.Instance
+	hints.Server, hints.Named, hints.Instance = p.Name, p.Named, p.Instance
 	r.call = &pipeline.Call{Tool: tool, Args: raw, Dir: p.Dir, Hints: hints, Stage: pipeline.Proxy}
 	r.digest = digest(m.method, tool, canonical)
 

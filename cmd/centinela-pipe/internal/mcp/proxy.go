@@ -38,6 +38,8 @@ type Options struct {
 	// Name is what the user calls the server. The policy trusts a server by this
 	// name, never by the one that it gives itself.
 	Name string
+	// Named says that the user gave that name, so that the host knows it too.
+	Named bool
 	// Instance tells it from others of that name, for the human and for approvals.
 	Instance string
 	// Identity tells this server from every other, for pinning its tools.

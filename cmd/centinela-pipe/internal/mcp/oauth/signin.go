@@ -198,6 +198,6 @@ func (c *Client) awaitBrowser(ctx context.Context, listener net.Listener, page *
 		}
 		return &auth.AuthorizationResult{Code: query.Get("code"), State: state, Iss: query.Get("iss")}, nil
 	case <-ctx.Done():
-		return nil, lang.Errorf("the browser did not come back", "el navegador no devolvió ninguna respuesta")
+		return nil, lang.Errorf("the browser did not come back", "no ha llegado ninguna respuesta del navegador")
 	}
 }

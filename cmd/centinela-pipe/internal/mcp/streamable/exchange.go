@@ -200,7 +200,7 @@ func (t *Transport) readAnswers(ctx context.Context, m *outgoing, s session, ans
 		case len(bytes.TrimSpace(body)) > 0:
 			t.received(bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))))
 		}
-		return lang.Errorf("the server replied without answering (HTTP %d)", "el servidor respondió sin contestar a la petición (HTTP %d)", answer.StatusCode)
+		return lang.Errorf("the server replied without answering (HTTP %d)", "la respuesta del servidor no contesta a la petición (HTTP %d)", answer.StatusCode)
 	}
 	c := cursor{retry: defaultRetry}
 	err := readEvents(answer.Body, t.MaxMessage, &c, t.received)
@@ -289,7 +289,7 @@ func (t *Transport) renew(old session) error {
 		return nil
 	}
 	t.Log(lang.Errorf("the server has ended the session, and forgotten what it kept for it; starting another",
-		"el servidor terminó la sesión y olvidó lo que guardaba de ella; se inicia otra"))
+		"el servidor ha cerrado la sesión y ha perdido su estado; se abre otra"))
 	ctx, cancel := context.WithTimeout(t.ctx, acceptWait)
 	defer cancel()
 	if _, err := t.ask(ctx, "initialize", cmp.Or(handshake, "{}")); err != nil {
@@ -342,7 +342,7 @@ func (t *Transport) try(ctx context.Context, method string, header http.Header, 
 	switch answer, err = t.client.Do(r.WithContext(httptrace.WithClientTrace(ctx, trace))); {
 	case errors.Is(err, origin.ErrRedirect):
 		err = &failure{lang.Errorf("the server redirects to another origin or method, which is not followed; give its final address with --url",
-			"el servidor redirige a otro origen u otro método, y no se le sigue; indica su dirección final con --url"), err}
+			"el servidor redirige a otro origen o con otro método, y esas redirecciones no se siguen; indica su dirección final con --url"), err}
 	case err != nil && !connected.Load():
 		err = &failure{lang.Errorf("the server cannot be reached", "no se puede conectar con el servidor"), err}
 	case err != nil:

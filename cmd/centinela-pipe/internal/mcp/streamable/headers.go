@@ -55,7 +55,7 @@ func AddHeader(h http.Header, name, value string) error {
 	case !httpguts.ValidHeaderFieldName(name):
 		return lang.Errorf("a header's name has no spaces, quotes or accents", "el nombre de una cabecera no lleva espacios, comillas ni tildes")
 	case slices.Contains(own, name):
-		return lang.Errorf("%s is set by the proxy itself", "el propio proxy fija %s", name)
+		return lang.Errorf("%s is set by the proxy itself", "la cabecera %s la pone el propio proxy", name)
 	case h[name] != nil:
 		return lang.Errorf("%s is given twice", "%s aparece dos veces", name)
 	case value == "":
