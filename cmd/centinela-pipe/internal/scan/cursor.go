@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"hash"
@@ -80,6 +81,9 @@ func (c *cursor) endLine() {
 // comes first. It reports whether it got there within the line.
 func (c *cursor) advance(offset int64, inLine bool, visit func(rune)) bool {
 	for c.offset < offset {
+		if !c.keep && c.at.Column == 1 && c.skipLines(offset) {
+			continue
+		}
 		r, ok := c.next()
 		if ok && visit != nil {
 			visit(r)
@@ -89,6 +93,17 @@ func (c *cursor) advance(offset int64, inLine bool, visit func(rune)) bool {
 		}
 	}
 	return true
+}
+
+// skipLines passes over a buffer's worth of the whole lines before offset, far
+// faster than next could. It reports whether there were any.
+func (c *cursor) skipLines(offset int64) bool {
+	text, _ := c.in.Peek(int(min(offset-c.offset, int64(c.in.Size())))) // next meets any error again
+	text = text[:bytes.LastIndexByte(text, byte(c.newline))+1]
+	c.at.Line += bytes.Count(text, []byte{byte(c.newline)})
+	n, _ := c.in.Discard(len(text))
+	c.offset += int64(n)
+	return n > 0
 }
 
 // takeLines returns the lines that were kept, and keeps no more.
