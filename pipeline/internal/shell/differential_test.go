@@ -218,21 +218,36 @@ func (s *sandbox) run(batch []string, shells ...string) {
 // harmless hands out batches of distinct commands that are judged harmless.
 func harmless(t *testing.T, next func() string, parse func(string, Rules) *Script, run func([]string)) {
 	var batch []string
-	seen, hash, generated := map[uint64]bool{}, maphash.MakeSeed(), 0
+	seen, hash := map[uint64]bool{}, maphash.MakeSeed()
+	generated, judged, costly := 0, 0, 0
 	for ; len(seen) < *commands; generated++ {
 		command := next()
-		rest := loops.Replace(command)
-		if key := maphash.String(hash, command); !seen[key] && !strings.Contains(rest, "while") && !strings.Contains(rest, "until") && parse(command, Rules{}).ReadOnly() {
-			if seen[key], batch = true, append(batch, command); len(batch) == 500 || len(seen) == *commands {
-				run(batch)
-				batch = nil
+		script := parse(command, Rules{})
+		if !script.ReadOnly() {
+			continue
+		}
+		judged++
+		key, rest := maphash.String(hash, command), loops.Replace(command)
+		if seen[key] || strings.Contains(rest, "while") || strings.Contains(rest, "until") {
+			continue
+		}
+		// A wrapper starts processes, which takes a hundred times as long. In a
+		// long run, they make one command in fifty.
+		if slices.ContainsFunc(script.Commands, func(c Command) bool { return len(c.Via) > 0 }) {
+			if costly > 1000+len(seen)/50 {
+				continue
 			}
-			if len(seen)%50_000 == 0 {
-				t.Logf("%d so far", len(seen))
-			}
+			costly++
+		}
+		if seen[key], batch = true, append(batch, command); len(batch) == 2000 || len(seen) == *commands {
+			run(batch)
+			batch = nil
+		}
+		if len(seen)%50_000 == 0 {
+			t.Logf("%d so far", len(seen))
 		}
 	}
-	t.Logf("generated %d commands, and ran the %d distinct ones that were judged harmless", generated, len(seen))
+	t.Logf("generated %d commands, judged %d harmless, and ran %d distinct ones, %d of them with wrappers", generated, judged, len(seen), costly)
 }
 
 func TestDifferential(t *testing.T) {
