@@ -1,8 +1,8 @@
 package matcher
 
 import (
+	"centinela.example/centinela-pipe/matcher/internal/prefilter"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
-	"centinela.example/centinela-pipe/matcher/internal/skim"
 )
 
 const (
@@ -23,7 +23,7 @@ type carrier struct {
 
 // plan fills c.spans. It returns the offset up to which b answers, and the same
 // place in what is kept.
-func (c *carrier) plan(b *skim.Block) (end, resume uint32) {
+func (c *carrier) plan(b *prefilter.Block) (end, resume uint32) {
 	size := uint32(len(b.Text))
 	// A word and its gap are two bytes at least, so these are enough words.
 	first, last := b.Around(size, size, margin+2, 0)

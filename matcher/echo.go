@@ -11,7 +11,7 @@ func (w *Window) Echoes(first, end int) (tried, echoed uint64, around int) {
 	const near = 160
 	edges := w.list.Edges[2*first : 2*min(end, first+64)]
 	from, to := int(edges[0])-near, int(edges[len(edges)-1])+near
-	low, high := w.stems.Index(w.block, edges[0])
-	tried, echoed = w.stems.Echoes(w.block, edges, from, to)
+	low, high := w.echoes.Cover(w.block, edges[0])
+	tried, echoed = w.echoes.Echoes(w.block, edges, from, to)
 	return tried, echoed, max(0, from-low) + max(0, high-to)
 }

@@ -5,8 +5,8 @@ import (
 
 	"centinela.example/centinela-pipe/matcher/internal/encoded"
 	"centinela.example/centinela-pipe/matcher/internal/fold"
+	"centinela.example/centinela-pipe/matcher/internal/prefilter"
 	"centinela.example/centinela-pipe/matcher/internal/ruleset"
-	"centinela.example/centinela-pipe/matcher/internal/skim"
 	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
@@ -25,7 +25,7 @@ const (
 	// blockSize is how much input is folded at a time. Input is gathered to
 	// exactly this size, which is why the cuts between writes cannot matter.
 	blockSize = 32 << 10
-	// A window has at least this many words on each side of a suspect place.
+	// A window has at least this many words on each side of a suspect candidate.
 	wordsBefore, wordsAfter = 24, 30
 	// maxDepth is how many layers of base64 or hex are decoded.
 	maxDepth = 3
@@ -37,7 +37,7 @@ type Scanner struct {
 	visit   func(*Window)
 	sieve   *Sieve
 	window  Window
-	block   skim.Block
+	block   prefilter.Block
 	matcher ruleset.Matcher
 
 	pending []byte    // input not yet folded
@@ -54,7 +54,7 @@ type Scanner struct {
 // window is valid only during the call. sieve must be one of these rules; if it
 // is nil, windows cover all the text.
 func (r *Rules) NewScanner(engine Engine, sieve *Sieve, visit func(*Window)) *Scanner {
-	s := &Scanner{visit: visit, sieve: sieve, matcher: ruleset.Matcher{Set: r.set, Trusting: sieve != nil}}
+	s := &Scanner{visit: visit, sieve: sieve, matcher: ruleset.Matcher{Set: r.set, Filtered: sieve != nil}}
 	s.window = Window{rules: r, block: &s.block, list: words.List{Lex: r.set.Lex, Engine: &r.set.Lex.Automaton}}
 	if engine == Cloudflare {
 		s.window.list.Engine = r.reference()
@@ -69,7 +69,7 @@ func (s *Scanner) Write(p []byte) (int, error) {
 		n := blockSize - len(s.pending)
 		s.pending, p = append(s.pending, p[:n]...), p[n:]
 		s.pending = s.pending[:copy(s.pending, s.pending[text.Append(s.pending, false):])]
-		s.skim()
+		s.filter()
 		end, resume := s.carrier.plan(&s.block)
 		s.show(end)
 		text.Keep(&s.spare, s.carrier.spans)
@@ -92,7 +92,7 @@ func (s *Scanner) Cut() {
 // another.
 func (s *Scanner) Finish() {
 	// Most frames have ids, which are a short text of their own.
-	if s.sieve == nil || len(s.window.text.Bytes) > 0 || !s.sieve.sieve.Passes(s.pending) {
+	if s.sieve == nil || len(s.window.text.Bytes) > 0 || !s.sieve.sieve.Clears(s.pending) {
 		s.showRest()
 	}
 	s.window.text.Reset()
@@ -101,17 +101,17 @@ func (s *Scanner) Finish() {
 
 func (s *Scanner) showRest() {
 	s.window.text.Append(s.pending, true)
-	s.skim()
+	s.filter()
 	s.show(uint32(len(s.block.Text)))
 }
 
-func (s *Scanner) skim() {
+func (s *Scanner) filter() {
 	text := &s.window.text
-	var sieve *skim.Sieve
+	var sieve *prefilter.Sieve
 	if s.sieve != nil {
 		sieve = s.sieve.sieve
 	}
-	if s.block.Read(text.Bytes, sieve); s.block.Blocks > 1 && joinBlocks(text.Bytes) {
+	if s.block.Read(text.Bytes, sieve); s.block.ContentBlocks > 1 && joinBlocks(text.Bytes) {
 		s.block.Read(text.Bytes, sieve)
 	}
 	if sieve != nil {
@@ -120,34 +120,34 @@ func (s *Scanner) skim() {
 	}
 }
 
-// show visits the places from s.resume up to end, with those that are close
+// show visits the candidates from s.resume up to end, with those that are close
 // together in one window, and then whatever is encoded in the block.
 func (s *Scanner) show(end uint32) {
 	b := &s.block
-	before, after := max(s.matcher.Watch.Reach, wordsBefore), max(s.matcher.Watch.Reach, wordsAfter)
-	for places := b.Places; len(places) > 0; {
-		p, n := places[0], 1
+	before, after := max(s.matcher.Prefilter.Reach, wordsBefore), max(s.matcher.Prefilter.Reach, wordsAfter)
+	for candidates := b.Candidates; len(candidates) > 0; {
+		p, n := candidates[0], 1
 		if p.To > s.resume && p.From < end {
-			for ; n < len(places) && places[n].From < end; n++ {
-				if next := places[n]; next.To > s.resume && !b.Overlap(p.To, after, next.From, before) {
+			for ; n < len(candidates) && candidates[n].From < end; n++ {
+				if next := candidates[n]; next.To > s.resume && !b.Overlap(p.To, after, next.From, before) {
 					break
 				}
-				p.To = max(p.To, places[n].To)
+				p.To = max(p.To, candidates[n].To)
 			}
 			first, last := b.Around(p.From, p.To, before, after)
-			s.open(first, last, places[:n], end)
+			s.open(first, last, candidates[:n], end)
 		}
-		places = places[n:]
+		candidates = candidates[n:]
 	}
 	if s.depth < maxDepth && len(b.Long)+len(b.Pairs) > 0 {
 		s.decoder.Decode(b.Text, b.Long, b.Pairs, s.scanDecoded)
 	}
 }
 
-// open reads the text of the masks from first up to last exactly, and visits it.
-func (s *Scanner) open(first, last int, places []skim.Place, end uint32) {
+// open reads the text of the masks from first up to last closely, and visits it.
+func (s *Scanner) open(first, last int, candidates []prefilter.Candidate, end uint32) {
 	w := &s.window
-	w.list.Read(s.block.Text, &s.block.Skeleton, first, last)
+	w.list.Read(s.block.Text, &s.block.Normalized, first, last)
 	w.first, w.end = w.list.At(s.resume), w.list.At(end)
 	w.matches, w.suspects = w.matches[:0], w.suspects[:0]
 	for _, m := range s.matcher.Find(&w.list, w.first, w.end) {
@@ -155,7 +155,7 @@ func (s *Scanner) open(first, last int, places []skim.Place, end uint32) {
 			w.matches = append(w.matches, Match{&w.rules.list[m.Rule], m.First, m.End})
 		}
 	}
-	for _, p := range places {
+	for _, p := range candidates {
 		if p.Suspect {
 			w.suspect(p.From, p.To)
 		}

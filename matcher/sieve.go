@@ -3,8 +3,8 @@ package matcher
 import (
 	"iter"
 
+	"centinela.example/centinela-pipe/matcher/internal/prefilter"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
-	"centinela.example/centinela-pipe/matcher/internal/skim"
 )
 
 // A Sieve decides which text a [Scanner] reads exactly. Every word, and every
@@ -12,7 +12,7 @@ import (
 // up, in a sum that never falls below zero, and opens a [Window] where the sum
 // gets high. Whatever the weights, it also opens one wherever a rule could hold
 // or words seem disguised. A Sieve is safe for concurrent use.
-type Sieve struct{ sieve *skim.Sieve }
+type Sieve struct{ sieve *prefilter.Sieve }
 
 // SieveLimits returns how many slots a sieve has, the lowest weight, and the
 // highest sum to wake at. Like the slots themselves, they may differ between
@@ -24,13 +24,18 @@ func SieveLimits() (slots, minWeight, maxWake int) {
 // NewSieve returns the sieve for these rules that wakes where weights add up to
 // wake. They must keep to [SieveLimits], and must not change afterwards.
 func (r *Rules) NewSieve(weights []int8, wake int) *Sieve {
-	return &Sieve{skim.NewSieve(r.set, (*[len(simd.Weights{})]int8)(weights), wake)}
+	return &Sieve{prefilter.NewSieve(r.set.Lex, &r.set.Prefilter, (*[len(simd.Weights{})]int8)(weights), wake)}
 }
 
 // Cues yields each slot in which a sieve meets a term of the lexicon, and that
 // term. With [Window.Slots], it is what is needed to train a sieve's weights.
 func (r *Rules) Cues() iter.Seq2[uint32, uint32] {
 	return func(yield func(slot, term uint32) bool) {
-		r.set.Lex.Cues(func(cue simd.Cue, term uint32) bool { return yield(simd.Slot(cue), term) })
+		r.set.Lex.Grams(func(gram simd.Gram, term uint32) bool {
+			if r.set.Lex.Paired(term) {
+				return yield(simd.PairSlot(gram), term)
+			}
+			return yield(simd.Slot(gram), term)
+		})
 	}
 }

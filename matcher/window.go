@@ -3,9 +3,10 @@ package matcher
 import (
 	"slices"
 
+	"centinela.example/centinela-pipe/matcher/internal/echo"
 	"centinela.example/centinela-pipe/matcher/internal/fold"
+	"centinela.example/centinela-pipe/matcher/internal/prefilter"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
-	"centinela.example/centinela-pipe/matcher/internal/skim"
 	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
@@ -21,9 +22,9 @@ type Window struct {
 	text       fold.Text
 	list       words.List
 	matches    []Match
-	stems      skim.Stems
+	echoes     echo.Index
 	suspects   []Range
-	block      *skim.Block
+	block      *prefilter.Block
 	first, end int // the words that no other window answers for
 
 	// For decoded text: how it was encoded, and where in the input.
@@ -127,7 +128,7 @@ func (w *Window) Slots(i int) (word, pair uint32) {
 	if i > 0 {
 		before = simd.Stem(w.block.Bytes[w.list.Edges[2*i-2]:])
 	}
-	return simd.Slot(simd.WordCue(stem)), simd.Slot(simd.PairCue(before, stem))
+	return simd.Slot(simd.Unigram(stem)), simd.PairSlot(simd.Bigram(before, stem))
 }
 
 // Phrases returns the lexicon's phrases that end at word from or later, ordered

@@ -11,6 +11,7 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
 	"centinela.example/centinela-pipe/matcher/internal/bilingual"
 	"centinela.example/centinela-pipe/matcher/internal/fold"
+	"centinela.example/centinela-pipe/matcher/internal/perfect"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
@@ -77,7 +78,7 @@ func (b *Builder) newTerm(size int, stem uint64) uint32 {
 }
 
 func (b *Builder) word(word []byte) uint32 {
-	letters := skeleton(word)
+	letters := normalize(word)
 	hash := simd.Hash(letters, 0, uint32(len(word)))
 	if b.words[hash] == 0 {
 		b.words[hash] = b.newTerm(len(word), simd.Stem(letters))
@@ -187,7 +188,7 @@ func (b *Builder) Key(text string) {
 		if term := b.spelled(word); gluable(word) && len(word) >= minKey && b.lex.Flags[term]&Key == 0 {
 			b.Flag(term, Key)
 			b.lex.Lengths[Prefix(word)] |= 1
-			bit := keyStart(skeleton(word))
+			bit := keyStart(normalize(word))
 			b.lex.KeyStarts[bit/64] |= 1 << (bit % 64)
 			b.keys[strings.ToLower(string(word))] = term
 		}
@@ -227,7 +228,7 @@ func (b *Builder) Finish() *Lexicon {
 	for i := 0; i < len(l.Splits); i += 2 {
 		l.Pairs.Add(l.Splits[i], l.Splits[i+1], simd.Completes)
 	}
-	l.Words = simd.NewTable(b.words)
+	l.Words = perfect.NewTable(b.words)
 	return l
 }
 

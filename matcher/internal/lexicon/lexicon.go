@@ -6,10 +6,8 @@
 package lexicon
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
@@ -112,7 +110,7 @@ func (l *Lexicon) Patterns() [][]uint32 {
 // MaxGlued is the longest word that is looked for inside another.
 const MaxGlued = 15
 
-// Prefix returns the index into [Lexicon.Lengths] of a word's skeleton.
+// Prefix returns the index into [Lexicon.Lengths] of a normalized word.
 func Prefix(word []byte) int {
 	return int(word[0]&31)<<10 | int(word[1]&31)<<5 | int(word[2]&31)
 }
@@ -125,11 +123,11 @@ const (
 
 func start(letters uint32) uint32 { return letters * 0x9e3779b1 >> (32 - startBits) }
 
-// Sizes has a bit for the length of each word that a padded skeleton may start with.
-func (l *Lexicon) Sizes(skeleton []byte) uint {
-	four, starts := binary.LittleEndian.Uint32(skeleton), (*[1 << startBits]uint16)(l.Starts)
+// Sizes has a bit for the length of each word that padded, normalized text may start with.
+func (l *Lexicon) Sizes(normal []byte) uint {
+	four, starts := binary.LittleEndian.Uint32(normal), (*[1 << startBits]uint16)(l.Starts)
 	const two, three = 1 << 2, 1 << 3
-	return uint(l.Lengths[Prefix(skeleton)]&(starts[start(four&fourLetters)]&^(three-1)|three) | starts[start(four&twoLetters)]&two)
+	return uint(l.Lengths[Prefix(normal)]&(starts[start(four&fourLetters)]&^(three-1)|three) | starts[start(four&twoLetters)]&two)
 }
 
 const (
@@ -142,18 +140,18 @@ func keyStart(letters []byte) uint64 {
 	return binary.LittleEndian.Uint64(letters) & keyLetters * keyStartKey >> (64 - keyStartBits)
 }
 
-// HoldsKey reports whether a key word stands anywhere in skeleton[:size], which
+// HoldsKey reports whether a key word stands anywhere in normal[:size], which
 // is followed by padding.
-func (l *Lexicon) HoldsKey(skeleton []byte, size int) bool {
+func (l *Lexicon) HoldsKey(normal []byte, size int) bool {
 	if size < minKey {
 		return false
 	}
 	starts := (*[1 << keyStartBits / 64]uint64)(l.KeyStarts)
-	for rest := skeleton[:size+8-minKey]; ; rest = rest[1:] {
+	for rest := normal[:size+8-minKey]; ; rest = rest[1:] {
 		if rest = rest[nextKeyStart(starts, rest, keyLetters, keyStartKey):]; len(rest) < 8 {
 			return false
 		}
-		if at := size + 8 - minKey - len(rest); l.startsKey(skeleton[at:], size-at) {
+		if at := size + 8 - minKey - len(rest); l.startsKey(normal[at:], size-at) {
 			return true
 		}
 	}
@@ -176,13 +174,13 @@ func nextKeyStart(starts *[1 << keyStartBits / 64]uint64, p []byte, letters, key
 // minKey is the length of the shortest key word.
 const minKey = 5
 
-func (l *Lexicon) startsKey(skeleton []byte, size int) bool {
-	for lengths := l.Sizes(skeleton) &^ (1<<minKey - 1); lengths != 0; lengths &= lengths - 1 {
+func (l *Lexicon) startsKey(normal []byte, size int) bool {
+	for lengths := l.Sizes(normal) &^ (1<<minKey - 1); lengths != 0; lengths &= lengths - 1 {
 		n := bits.TrailingZeros(lengths)
 		if n > size {
 			break
 		}
-		if _, ok := l.KeyWord(skeleton, n); ok {
+		if _, ok := l.KeyWord(normal, n); ok {
 			return true
 		}
 	}
@@ -192,84 +190,13 @@ func (l *Lexicon) startsKey(skeleton []byte, size int) bool {
 // WordsOf returns the terms of a phrase's words.
 func (l *Lexicon) WordsOf(p Phrase) []uint32 { return l.PhraseWords[p.At:][:p.Words] }
 
-// cue returns where a skimmer meets a phrase: at its longest two words in a row,
-// which are likely to be its rarest, or at its only word.
-func (l *Lexicon) cue(p Phrase) simd.Cue {
-	words := l.WordsOf(p)
-	cue, longest := simd.WordCue(l.Stems[words[0]]), 0
-	for i, second := range words[1:] {
-		if size := int(l.Size[words[i]]) + int(l.Size[second]); size > longest {
-			cue, longest = simd.PairCue(l.Stems[words[i]], l.Stems[second]), size
-		}
-	}
-	return cue
-}
-
-// phrase returns the phrase that a term is, if it is one. They are in the order of their terms.
-func (l *Lexicon) phrase(term uint32) (Phrase, bool) {
-	i, ok := slices.BinarySearchFunc(l.Phrases, term, func(p Phrase, term uint32) int { return cmp.Compare(p.Term, term) })
-	if !ok {
-		return Phrase{}, false
-	}
-	return l.Phrases[i], true
-}
-
-// Cue returns the cue of a term as it is rightly spelled.
-func (l *Lexicon) Cue(term uint32) simd.Cue {
-	if p, ok := l.phrase(term); ok {
-		return l.cue(p)
-	}
-	return simd.WordCue(l.Stems[term])
-}
-
-// Witness returns the word that bears witness for a term: itself, or the longest of a phrase.
-func (l *Lexicon) Witness(term uint32) uint32 {
-	if p, ok := l.phrase(term); ok {
-		return l.Longest(p)
-	}
-	return term
-}
-
-// Longest returns the longest word of a phrase.
-func (l *Lexicon) Longest(p Phrase) uint32 {
-	return slices.MaxFunc(l.WordsOf(p), func(a, b uint32) int { return int(l.Size[a]) - int(l.Size[b]) })
-}
-
-// Spellings yields the stem and the term of every word and misspelling.
-func (l *Lexicon) Spellings(yield func(stem uint64, term uint32) bool) {
-	for term, stem := range l.Stems {
-		if stem != 0 && !yield(stem, uint32(term)) {
-			return
-		}
-	}
-	for _, s := range l.Respellings {
-		if !yield(s.Stem, uint32(s.Term)) {
-			return
-		}
-	}
-}
-
-// Cues yields the cue and the term of every word, misspelling and phrase.
-func (l *Lexicon) Cues(yield func(cue simd.Cue, term uint32) bool) {
-	for stem, term := range l.Spellings {
-		if !yield(simd.WordCue(stem), term) {
-			return
-		}
-	}
-	for _, p := range l.Phrases {
-		if !yield(l.cue(p), p.Term) {
-			return
-		}
-	}
-}
-
-func skeleton(word []byte) []byte {
-	var s simd.Skeleton
+func normalize(word []byte) []byte {
+	var s simd.Normalized
 	s.Fill(word)
 	return s.Bytes
 }
 
 // Stem returns the stem of a folded word.
-func Stem(word string) uint64 { return simd.Stem(skeleton([]byte(word))) }
+func Stem(word string) uint64 { return simd.Stem(normalize([]byte(word))) }
 
-func hashOf(word []byte) uint32 { return simd.Hash(skeleton(word), 0, uint32(len(word))) }
+func hashOf(word []byte) uint32 { return simd.Hash(normalize(word), 0, uint32(len(word))) }

@@ -81,17 +81,18 @@ func list[T any](c *codec, s *[]T, each func(*T)) {
 
 func (c *codec) set(s *Set) {
 	l, a := s.Lex, &s.Lex.Automaton
-	c.number(&s.Watch.Reach)
+	c.number(&s.Prefilter.Reach)
 	list(c, &l.Names, c.text)
 	list(c, &s.Rules, c.rule)
 	for _, numbers := range []*[]uint32{
-		&s.Watch.Cues.Shifts, &s.Watch.Witnesses, &s.Watch.Likely,
+		&s.Prefilter.Triggers.Shifts, &s.Prefilter.Allowed, &s.Prefilter.Bloom,
 		&s.TriggerAt, &s.Triggers, &l.Words.Shifts, (*[]uint32)(&l.Pairs), &a.Root, &a.Next, &l.PhraseWords, &l.Splits,
 	} {
 		table(c, numbers)
 	}
-	table(c, &s.Watch.Cues.Slots)
-	table(c, &s.Watch.Spans)
+	table(c, &s.Prefilter.Triggers.Slots)
+	table(c, &s.Prefilter.Buckets)
+	table(c, &s.Prefilter.KeyPieces)
 	table(c, &l.Words.Slots)
 	table(c, &l.Lengths)
 	table(c, &l.Starts)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
-	"centinela.example/centinela-pipe/matcher/internal/simd"
 	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
@@ -19,10 +18,10 @@ const unlessReach = 2
 // A Matcher finds rules. It is not safe for concurrent use.
 type Matcher struct {
 	*Set
-	// Trusting spares it the rules whose trials do not pass. The matches are the same.
-	Trusting bool
+	// Filtered spares it the rules that the prefilter rules out. The matches are the same.
+	Filtered bool
 
-	stems   []uint64 // of the words as they were read, if it trusts trials
+	stems   []uint64 // of the words as they were read, once they are needed
 	list    *words.List
 	near    int   // index of a phrase close to the anchor
 	matched []int // by rule: the end of its last match
@@ -41,11 +40,6 @@ func (m *Matcher) Find(list *words.List, first, end int) []Match {
 	}
 	m.list, m.matches, m.near = list, m.matches[:0], 0
 	m.stems = m.stems[:0]
-	if m.Trusting && m.Watch.Trials.Any() {
-		for _, w := range list.Words {
-			m.stems = append(m.stems, m.Lex.Stems[w.Term])
-		}
-	}
 	anchors := list.Anchors()
 	tryWords := func(last uint32) {
 		for ; len(anchors) > 0 && anchors[0] <= last; anchors = anchors[1:] {
@@ -69,14 +63,14 @@ func (m *Matcher) Find(list *words.List, first, end int) []Match {
 
 // try tests the rules whose anchor is the term in the words from first up to end.
 func (m *Matcher) try(term uint32, first, end int) {
-	failed := false
-	if len(m.stems) > 0 && m.Lex.Stems[term] != 0 {
-		trials := &m.Watch.Trials
-		failed = !trials.Pass(trials.Cues.Term(simd.WordCue(m.stems[first])), m.stems, first)
+	const few = 3 // rules that are quicker to try than to rule out
+	rules := m.Triggers[m.TriggerAt[term]:m.TriggerAt[term+1]]
+	if m.Filtered && len(rules) > few && m.Lex.Stems[term] != 0 && !m.mayHold(first) {
+		return
 	}
-	for _, n := range m.Triggers[m.TriggerAt[term]:m.TriggerAt[term+1]] {
+	for _, n := range rules {
 		r := &m.Rules[n]
-		if failed && r.tried || first < m.matched[n] {
+		if first < m.matched[n] {
 			continue
 		}
 		from, ok := m.extend(r, first, -1)
@@ -88,6 +82,16 @@ func (m *Matcher) try(term uint32, first, end int) {
 			m.matches, m.matched[n] = append(m.matches, Match{int(n), from, to}), to
 		}
 	}
+}
+
+// mayHold asks the prefilter about the rules whose anchor is word i.
+func (m *Matcher) mayHold(i int) bool {
+	if len(m.stems) == 0 {
+		for _, w := range m.list.Words {
+			m.stems = append(m.stems, m.Lex.Stems[w.Term])
+		}
+	}
+	return m.Prefilter.MayHold(m.stems, i)
 }
 
 // extend follows a rule's steps away from its anchor, which has an edge at the

@@ -10,6 +10,7 @@ import (
 
 	"centinela.example/centinela-pipe/matcher/internal/bilingual"
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/prefilter"
 	"centinela.example/centinela-pipe/matcher/internal/rulefile"
 )
 
@@ -20,7 +21,7 @@ type Set struct {
 	// The rules to try where a term stands are Triggers[TriggerAt[term]:TriggerAt[term+1]].
 	TriggerAt []uint32
 	Triggers  []uint32
-	Watch     Watch
+	Prefilter prefilter.Rules
 }
 
 // A Rule holds where its steps follow one another with at most MaxGap words
@@ -30,8 +31,6 @@ type Rule struct {
 	Summary, SummaryES string
 	Weight             float64
 	Disabled           bool
-	user               bool // it was added to a finished lexicon
-	tried              bool // it is one of the [Trials]
 
 	Steps  []Step
 	Unless Step
@@ -90,11 +89,11 @@ func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
 	}
 	s := &Set{Lex: b.Finish(), Rules: c.rules}
 	for i := len(rules); i < len(s.Rules); i++ {
-		s.Rules[i].Anchor, s.Rules[i].user = s.rarest(s.Rules[i].Steps), base.Lex != nil
+		s.Rules[i].Anchor = s.rarest(s.Rules[i].Steps)
 	}
 	s.measure(s.Rules[len(rules):])
 	s.link()
-	s.watch()
+	s.Prefilter = prefilter.NewRules(s.Lex, s.patterns())
 	return s, nil
 }
 

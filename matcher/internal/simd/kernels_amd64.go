@@ -17,19 +17,19 @@ var leetShuffle = [16]byte([]byte(leet))
 func markAVX2(dst []uint64, src []byte, s *Set)
 
 //go:noescape
-func skeletonAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
+func normalizeAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
 
 //go:noescape
-func stemsAVX2(dst []uint64, skeleton []byte, starts []uint64, orders *[256][4]uint64) int
+func stemsAVX2(dst []uint64, normal []byte, starts []uint64, orders *[256][4]uint64) int
 
 //go:noescape
-func skimAVX2(dst []Stop, stems []uint64, w *Weights, first, sum, wake int) (next, n, after int)
+func weighAVX2(dst []Hit, stems []uint64, w *Weights, first, sum, wake int) (next, n, after int)
 
 //go:noescape
 func edgesBMI(dst []uint32, masks []uint64, base uint32) int
 
 //go:noescape
-func lookupAVX2(dst []Word, skeleton []byte, edges, shifts []uint32, slots []Word)
+func lookupAVX2(dst []Word, normal []byte, edges, shifts []uint32, slots []Word)
 
 //go:noescape
 func notesAVX2(dst []byte, words []Word, edges []uint32, flags []byte, pairs []uint32)
@@ -45,12 +45,12 @@ func mark(dst []uint64, src []byte, s *Set) {
 	markPortable(dst, src, s)
 }
 
-func skeleton(dst []byte, masks []uint64, src []byte) {
+func normalize(dst []byte, masks []uint64, src []byte) {
 	if Accelerated {
-		skeletonAVX2(dst[:len(masks)*64], masks, src[:len(masks)*64], &leetShuffle)
+		normalizeAVX2(dst[:len(masks)*64], masks, src[:len(masks)*64], &leetShuffle)
 		return
 	}
-	skeletonPortable(dst, masks, src)
+	normalizePortable(dst, masks, src)
 }
 
 // headOrders[m] is the shuffle that takes eight bytes from each bit of m.
@@ -63,16 +63,16 @@ var headOrders = func() (orders [256][4]uint64) {
 	return orders
 }()
 
-func stems(dst []uint64, skeleton []byte, starts []uint64) int {
+func stems(dst []uint64, normal []byte, starts []uint64) int {
 	if Accelerated {
-		return stemsAVX2(dst, skeleton, starts, &headOrders)
+		return stemsAVX2(dst, normal, starts, &headOrders)
 	}
-	return stemsPortable(dst, skeleton, starts)
+	return stemsPortable(dst, normal, starts)
 }
 
-var skimGroups = func() skimKernel {
+var weighGroups = func() weighKernel {
 	if Accelerated {
-		return skimAVX2
+		return weighAVX2
 	}
 	return nil
 }()
@@ -85,12 +85,12 @@ func edges(dst []uint32, masks []uint64, base uint32) int {
 }
 
 // lookup does as many words as suits it and returns that count.
-func lookup(dst []Word, skeleton []byte, edges []uint32, t *Table) int {
+func lookup(dst []Word, normal []byte, edges []uint32, t *Table) int {
 	n := len(dst) &^ 3
 	if !Accelerated || n == 0 {
 		return 0
 	}
-	lookupAVX2(dst[:n], skeleton, edges, t.Shifts, t.Slots)
+	lookupAVX2(dst[:n], normal, edges, t.Shifts, t.Slots)
 	return n
 }
 

@@ -67,10 +67,10 @@ second:
 done:
 	RET
 
-// BONES converts the 32 bytes at off(SI), and stores their mask at bits(BX).
+// NORMALIZE converts the 32 bytes at off(SI), and stores their mask at bits(BX).
 // Adding an offset moves a range of bytes to the bottom of the signed range, so
 // one comparison tests it.
-#define BONES(off, bits) \
+#define NORMALIZE(off, bits) \
 	VMOVDQU   off(SI), Y0; \
 	VPOR      Y10, Y0, Y1; \
 	VPADDB    Y14, Y1, Y2; \
@@ -86,8 +86,8 @@ done:
 	VPMOVMSKB Y1, AX;      \
 	MOVL      AX, bits(BX)
 
-// func skeletonAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
-TEXT ·skeletonAVX2(SB), NOSPLIT, $0-80
+// func normalizeAVX2(dst []byte, masks []uint64, src []byte, digits *[16]byte)
+TEXT ·normalizeAVX2(SB), NOSPLIT, $0-80
 	MOVQ  dst_base+0(FP), DI
 	MOVQ  masks_base+24(FP), BX
 	MOVQ  masks_len+32(FP), CX
@@ -103,8 +103,8 @@ TEXT ·skeletonAVX2(SB), NOSPLIT, $0-80
 	SPLAT(0xa0a0a0a0a0a0a0a0, X10, Y10) // lower case, and wordBit
 
 loop:
-	BONES(0, 0)
-	BONES(32, 4)
+	NORMALIZE(0, 0)
+	NORMALIZE(32, 4)
 	ADDQ $64, SI
 	ADDQ $64, DI
 	ADDQ $8, BX
@@ -194,14 +194,14 @@ done:
 	CMOVQNE AX, BX;              \
 	MOVQ    BX, off(DI)
 
-// func lookupAVX2(dst []Word, skeleton []byte, edges, shifts []uint32, slots []Word)
+// func lookupAVX2(dst []Word, normal []byte, edges, shifts []uint32, slots []Word)
 //
 // Four words at a time, one in each 64-bit lane. None may end within the first
 // eight bytes.
 TEXT ·lookupAVX2(SB), NOSPLIT, $0-120
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX
-	MOVQ skeleton_base+24(FP), SI
+	MOVQ normal_base+24(FP), SI
 	MOVQ edges_base+48(FP), R8
 	SPLAT(0x00000000ffffffff, X15, Y15)
 	SPLAT(8, X14, Y14)

@@ -4,13 +4,13 @@ package simd
 
 func mark(dst []uint64, src []byte, s *Set) { markPortable(dst, src, s) }
 
-func skeleton(dst []byte, masks []uint64, src []byte) { skeletonPortable(dst, masks, src) }
+func normalize(dst []byte, masks []uint64, src []byte) { normalizePortable(dst, masks, src) }
 
-func stems(dst []uint64, skeleton []byte, starts []uint64) int {
-	return stemsPortable(dst, skeleton, starts)
+func stems(dst []uint64, normal []byte, starts []uint64) int {
+	return stemsPortable(dst, normal, starts)
 }
 
-var skimGroups skimKernel
+var weighGroups weighKernel
 
 func edges(dst []uint32, masks []uint64, base uint32) int { return edgesPortable(dst, masks, base) }
 

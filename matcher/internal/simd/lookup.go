@@ -38,12 +38,12 @@ const (
 
 var headMask = [16]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
-// Hash hashes the word skeleton[start:end] by its length and its first and last
+// Hash hashes the word normal[start:end] by its length and its first and last
 // eight bytes. Digits count as their letters, except in a number, or "41" would
 // be leetspeak for "AI". The multiplications are the 32-bit ones that AVX2 has.
-func Hash(skeleton []byte, start, end uint32) uint32 {
+func Hash(normal []byte, start, end uint32) uint32 {
 	n := min(end-start, 8)
-	return mix(binary.LittleEndian.Uint64(skeleton[start:]), binary.LittleEndian.Uint64(skeleton[end-n:]), headMask[n&15], end-start)
+	return mix(binary.LittleEndian.Uint64(normal[start:]), binary.LittleEndian.Uint64(normal[end-n:]), headMask[n&15], end-start)
 }
 
 func mix(head, tail, mask uint64, size uint32) uint32 {
@@ -74,21 +74,21 @@ func (t *Table) Term(hash uint32) uint32 {
 	return term
 }
 
-// Leading looks up the first size bytes of a padded skeleton as a word.
-func (t *Table) Leading(skeleton []byte, size int) Word {
-	head := binary.LittleEndian.Uint64(skeleton)
+// Leading looks up the first size bytes of padded, normalized text as a word.
+func (t *Table) Leading(normal []byte, size int) Word {
+	head := binary.LittleEndian.Uint64(normal)
 	var hash uint32
 	if size > 8 {
-		hash = mix(head, binary.LittleEndian.Uint64(skeleton[size-8:size]), 1<<64-1, uint32(size))
+		hash = mix(head, binary.LittleEndian.Uint64(normal[size-8:size]), 1<<64-1, uint32(size))
 	} else {
 		hash = mix(head, 0, headMask[size&15], uint32(size&15))
 	}
 	return Word{hash, t.Term(hash)}
 }
 
-// Lookup hashes and looks up each word that edges marks in a [Skeleton]. The
+// Lookup hashes and looks up each word that edges marks in [Normalized] text. The
 // result reuses dst.
-func (t *Table) Lookup(dst []Word, skeleton []byte, edges []uint32) []Word {
+func (t *Table) Lookup(dst []Word, normal []byte, edges []uint32) []Word {
 	n := len(edges) / 2
 	if n == 0 {
 		return dst[:0]
@@ -97,25 +97,25 @@ func (t *Table) Lookup(dst []Word, skeleton []byte, edges []uint32) []Word {
 		dst = make([]Word, n+n/8)
 	}
 	// The assembly checks no bounds, so check the furthest reads here.
-	_, _ = skeleton[edges[2*n-1]+Padding-1], t.Shifts[Buckets-1]
+	_, _ = normal[edges[2*n-1]+Padding-1], t.Shifts[Buckets-1]
 	done := 0
 	for done < n && edges[2*done+1] < 8 {
 		done++
 	}
-	lookupPortable(dst[:done], skeleton, edges, t)
-	done += lookup(dst[done:n], skeleton, edges[2*done:], t)
-	lookupPortable(dst[done:n], skeleton, edges[2*done:], t)
+	lookupPortable(dst[:done], normal, edges, t)
+	done += lookup(dst[done:n], normal, edges[2*done:], t)
+	lookupPortable(dst[done:n], normal, edges[2*done:], t)
 	return dst[:n]
 }
 
 // lookupPortable has two loops because the second is then so short that many of
 // its cache misses are in flight at once.
-func lookupPortable(dst []Word, skeleton []byte, edges []uint32, t *Table) {
+func lookupPortable(dst []Word, normal []byte, edges []uint32, t *Table) {
 	for i := range dst {
 		pair := edges[2*i : 2*i+2 : 2*i+2]
 		start, end := int(pair[0]), int(pair[1])
 		n := min(end-start, 8)
-		head, tail := skeleton[start:start+8:start+8], skeleton[end-n:end-n+8:end-n+8]
+		head, tail := normal[start:start+8:start+8], normal[end-n:end-n+8:end-n+8]
 		dst[i].Hash = mix(binary.LittleEndian.Uint64(head), binary.LittleEndian.Uint64(tail), headMask[n&15], uint32(end-start))
 	}
 	shifts, slots := (*[Buckets]uint32)(t.Shifts), t.Slots

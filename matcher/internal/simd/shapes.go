@@ -11,7 +11,7 @@ import "slices"
 //
 // A row that is long enough to matter has that many words within one mask. The
 // results reuse starts and shaped.
-func (s *Skeleton) Shapes(starts, shaped []uint64) (_, _ []uint64) {
+func (s *Normalized) Shapes(starts, shaped []uint64) (_, _ []uint64) {
 	n := len(s.Masks)
 	starts, shaped = slices.Grow(starts[:0], n+maskPadding)[:n], slices.Grow(shaped[:0], n+maskPadding)[:n]
 	shapes(starts, shaped, s.padded)

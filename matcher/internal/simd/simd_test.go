@@ -68,18 +68,18 @@ func FuzzKernelsAgree(f *testing.F) {
 
 		// What lies past the end of a text must not show.
 		text = append(slices.Clip(text), bytes.Repeat([]byte("x"), len(text)%2*64)...)[:len(text)]
-		var bones Skeleton
-		bones.Fill(text)
-		folded, plain := bones.Bytes, make([]byte, len(text))
-		skeletonPortable(plain, portable, text)
-		if whole := len(portable) * 64; !bytes.Equal(folded[:whole], plain[:whole]) || !slices.Equal(bones.Masks, NewSet(InWord).Mark(nil, text)) ||
-			!slices.Equal(bones.Masks[:len(portable)], portable) {
-			t.Fatalf("skeletons differ: %q, %q", folded, plain)
+		var normalized Normalized
+		normalized.Fill(text)
+		folded, plain := normalized.Bytes, make([]byte, len(text))
+		normalizePortable(plain, portable, text)
+		if whole := len(portable) * 64; !bytes.Equal(folded[:whole], plain[:whole]) || !slices.Equal(normalized.Masks, NewSet(InWord).Mark(nil, text)) ||
+			!slices.Equal(normalized.Masks[:len(portable)], portable) {
+			t.Fatalf("normal forms differ: %q, %q", folded, plain)
 		}
 
-		starts, shaped := bones.Shapes(nil, nil)
+		starts, shaped := normalized.Shapes(nil, nil)
 		slowStarts, slowShaped := make([]uint64, len(starts)), make([]uint64, len(starts))
-		shapesPortable(slowStarts, slowShaped, bones.padded)
+		shapesPortable(slowStarts, slowShaped, normalized.padded)
 		if !slices.Equal(starts, slowStarts) || !slices.Equal(shaped, slowShaped) {
 			t.Fatalf("shapes differ: %x, %x", shaped, slowShaped)
 		}
@@ -94,8 +94,8 @@ func FuzzKernelsAgree(f *testing.F) {
 			}
 		}
 		for _, wake := range []int{1, 30, MaxWake} {
-			if fast, slowly := weights.Skim(nil, stems, wake), weights.skim(nil, stems, wake, nil); !slices.Equal(fast, slowly) {
-				t.Fatalf("stops are %v, want %v", fast, slowly)
+			if fast, slowly := weights.Weigh(nil, stems, wake), weights.weighWith(nil, stems, wake, nil); !slices.Equal(fast, slowly) {
+				t.Fatalf("hits are %v, want %v", fast, slowly)
 			}
 		}
 

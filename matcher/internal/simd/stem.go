@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -14,39 +15,49 @@ const (
 	stemTurn = 23
 )
 
-// Stem hashes the first eight bytes of the word that a padded skeleton starts with.
-func Stem(skeleton []byte) uint64 {
+// Stem hashes the first eight bytes of the word that padded, normalized text starts with.
+func Stem(normal []byte) uint64 {
 	// The bytes from the word's end on are dropped: where the mask has bits among
 	// them, head has none.
-	head := binary.LittleEndian.Uint64(skeleton)
+	head := binary.LittleEndian.Uint64(normal)
 	return head & (^head&(wordBit*eachByte) - 1) & stemBits * stemKey
 }
 
-// WithDigit returns the stem that a word has when leetspeak replaces its first letter.
-func WithDigit(stem uint64) uint64 { return stem - letterBit*stemKey%(1<<64) }
+// Head undoes the hashing of [Stem]. It returns the word's first eight bytes, of which
+// the low five bits tell the letters apart.
+func Head(stem uint64) uint64 {
+	const inverse = 0xf1de83e19937733d // of stemKey
+	return stem * inverse
+}
 
-// A Cue stands for a word, or for two in a row, as far as their stems tell.
-type Cue = uint32
+// WithDigit returns the stem that a word has when leetspeak replaces its first letter,
+// if it can.
+func WithDigit(stem uint64) (uint64, bool) {
+	return stem - letterBit*stemKey%(1<<64), strings.IndexByte(leet, byte(Head(stem))-letterBit) >= 0
+}
 
-// WordCue returns the cue of a word with this stem.
-func WordCue(stem uint64) Cue { return Cue(stem >> 32) }
+// A Gram is the hash of an n-gram of stems: one word, or two in a row.
+type Gram = uint32
 
-// PairCue returns the cue of two words in a row.
-func PairCue(first, second uint64) Cue { return WordCue(bits.RotateLeft64(first, stemTurn) + second) }
+// Unigram returns the n-gram of a word with this stem.
+func Unigram(stem uint64) Gram { return Gram(stem >> 32) }
+
+// Bigram returns the n-gram of two words in a row.
+func Bigram(first, second uint64) Gram { return Unigram(bits.RotateLeft64(first, stemTurn) + second) }
 
 // stemSlack is how many entries past the last stem a kernel may use.
 const stemSlack = 2 * Group
 
-// Stems returns a zero, and then the stem of each word of a skeleton. starts has
+// Stems returns a zero, and then the stem of each word of normalized text. starts has
 // a bit for the first byte of each. The result reuses dst.
-func Stems(dst []uint64, skeleton []byte, starts []uint64) []uint64 {
+func Stems(dst []uint64, normal []byte, starts []uint64) []uint64 {
 	const chunk = 64 // masks, whose stems stay in the first-level cache
-	_ = skeleton[len(starts)*64+Padding-1]
+	_ = normal[len(starts)*64+Padding-1]
 	for dst = append(dst[:0], 0); len(starts) > 0; {
 		n := min(chunk, len(starts))
 		dst = slices.Grow(dst, n*32+stemSlack)
-		dst = dst[:len(dst)+stems(dst[len(dst):cap(dst)], skeleton, starts[:n])]
-		skeleton, starts = skeleton[n*64:], starts[n:]
+		dst = dst[:len(dst)+stems(dst[len(dst):cap(dst)], normal, starts[:n])]
+		normal, starts = normal[n*64:], starts[n:]
 	}
 	return dst
 }
@@ -56,8 +67,8 @@ func Stems(dst []uint64, skeleton []byte, starts []uint64) []uint64 {
 var keys = struct{ wordBits, stemBits, stem, gather uint64 }{wordBit * eachByte, stemBits, stemKey, 0x0002040810204081}
 
 // stemsPortable checks no bounds: [Stems] has.
-func stemsPortable(dst []uint64, skeleton []byte, starts []uint64) (n int) {
-	k, in, out := keys, unsafe.Pointer(&skeleton[0]), unsafe.Pointer(&dst[0])
+func stemsPortable(dst []uint64, normal []byte, starts []uint64) (n int) {
+	k, in, out := keys, unsafe.Pointer(&normal[0]), unsafe.Pointer(&dst[0])
 	for _, left := range starts {
 		for ; left != 0; left &= left - 1 {
 			head := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, bits.TrailingZeros64(left)))[:])

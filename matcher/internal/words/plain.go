@@ -15,7 +15,7 @@ func (l *List) AppendPlain(dst []byte, first, end int) []byte {
 	edges := l.Edges[2*first : 2*end]
 	start, stop := edges[0], edges[len(edges)-1]
 	marks := l.marks[sort.Search(len(l.marks), func(i int) bool { return l.marks[i].to > start }):]
-	asWritten := !l.joined && !l.skeleton.MayHoldDigit(start, stop)
+	asWritten := !l.joined && !l.normal.MayHoldDigit(start, stop)
 	for i := 0; i < len(edges); i += 2 {
 		from, to := edges[i], edges[i+1]
 		if i > 0 && from == edges[i-1] {

@@ -110,24 +110,17 @@ func (l *List) Repairs(from, to uint32) (found fold.Disguise) {
 
 // respell repairs a slip of the pen in word i.
 func (l *List) respell(i int) bool {
-	l.Words[i].Term = l.Lex.Respell(l.Word(i), l.skeleton.Bytes[l.Edges[2*i]:])
+	l.Words[i].Term = l.Lex.Respell(l.Word(i), l.normal.Bytes[l.Edges[2*i]:])
 	return l.Words[i].Term != 0
 }
 
-// rejoin makes one key word of words i-1 and i, as in "ins-tructions".
+// rejoin makes one key word of words i-1 and i.
 func (l *List) rejoin(i int) {
-	start, end := l.Edges[2*i-2], l.Edges[2*i+1]
-	size := l.size(i-1) + l.size(i)
-	if size > lexicon.MaxGlued || end-start > size+3 {
-		return
-	}
-	var whole [lexicon.MaxGlued + simd.Padding]byte
-	n := copy(whole[:], l.skeleton.Bytes[start:l.Edges[2*i-1]])
-	copy(whole[n:], l.skeleton.Bytes[l.Edges[2*i]:end])
-	if w, ok := l.Lex.KeyWord(whole[:], int(size)); ok {
+	edges := [4]uint32(l.Edges[2*i-2:])
+	if w, ok := l.Lex.Rejoin(l.normal.Bytes, edges); ok {
 		l.replace(i-1, i+1)
 		l.joined = true
-		l.add(w, start, end)
+		l.add(w, edges[0], edges[3])
 	}
 }
 
@@ -148,7 +141,7 @@ func (l *List) unspace(first int) int {
 	l.letters = l.letters[:0]
 	for ; end < len(l.Words) && l.size(end) == 1; end++ {
 		at := l.Edges[2*end]
-		l.letters = append(l.letters, l.skeleton.Bytes[at])
+		l.letters = append(l.letters, l.normal.Bytes[at])
 		if l.Text[at] > '9' {
 			letters++
 		}
@@ -177,7 +170,7 @@ func (l *List) unspace(first int) int {
 // known words.
 func (l *List) unglue(i int) {
 	start, size := l.Edges[2*i], int(l.size(i))
-	letters := l.skeleton.Bytes[start:]
+	letters := l.normal.Bytes[start:]
 	if !l.Lex.HoldsKey(letters, size) {
 		return
 	}

@@ -29,7 +29,7 @@ type piece struct {
 	from, to int
 }
 
-// segment cuts the skeleton letters[:size] into the longest known words that
+// segment cuts the normalized letters[:size] into the longest known words that
 // it can, with unknown ones between them, and counts the letters of the known.
 // Only the two longest words at a position are followed up, so its time is
 // linear and most positions are never looked at.

@@ -25,20 +25,20 @@ type List struct {
 	Edges   []uint32 // word i is Text[Edges[2*i]:Edges[2*i+1]]
 	Phrases []Phrase // ordered by last word
 
-	skeleton *simd.Skeleton
-	start    int // where in Text the list begins
-	masks    []uint64
-	allowed  []Phrase
-	notes    []byte
-	stops    []uint32
-	found    []automaton.Found
+	normal  *simd.Normalized
+	start   int // where in Text the list begins
+	masks   []uint64
+	allowed []Phrase
+	notes   []byte
+	stops   []uint32
+	found   []automaton.Found
 	repairer
 }
 
-// Read fills the list from the part of text that masks first up to end of its
-// skeleton cover. A word that either edge cuts is read as if it ended there.
-func (l *List) Read(text []byte, s *simd.Skeleton, first, end int) {
-	l.Text, l.skeleton, l.start = text[:min(len(text), end*64)], s, first*64
+// Read fills the list from the part of text that the masks of s from first
+// up to end cover. A word that either edge cuts is read as if it ended there.
+func (l *List) Read(text []byte, s *simd.Normalized, first, end int) {
+	l.Text, l.normal, l.start = text[:min(len(text), end*64)], s, first*64
 	l.Edges = simd.Edges(l.Edges, s.Masks, first, end)
 	l.Words = l.Lex.Words.Lookup(l.Words, s.Bytes, l.Edges)
 	l.notes = l.Lex.Pairs.Notes(l.notes, l.Words, l.Edges, l.Lex.Flags)

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// In a skeleton, every byte of a word has wordBit, and every other byte is zero.
+// In normalized text, every byte of a word has wordBit, and every other byte is zero.
 // letterBit is clear in a digit, and set in a letter and in the first byte of
 // any other character.
 const (
@@ -14,12 +14,12 @@ const (
 	eachByte  = 0x0101010101010101
 )
 
-// leet gives the skeleton of each digit: the letter that it stands for in
+// leet gives the normal form of each digit: the letter that it stands for in
 // leetspeak, or a sign that no word holds, less letterBit. The assembly loads it
 // as a 16-byte shuffle table.
 const leet = "\xaf\xa9\xbb\xa5\xa1\xb3\xbc\xb4\xbd\xbe\x00\x00\x00\x00\x00\x00" // o i { e a s | t } ~
 
-var skeletonOf = func() (table [256]byte) {
+var normalOf = func() (table [256]byte) {
 	for b := range table {
 		switch {
 		case b >= 0x80:
@@ -34,11 +34,11 @@ var skeletonOf = func() (table [256]byte) {
 }()
 
 // InWord reports whether b is a byte that words of folded text are made of.
-func InWord(b byte) bool { return skeletonOf[b] != 0 }
+func InWord(b byte) bool { return normalOf[b] != 0 }
 
-// A Skeleton is folded text as it is hashed: without case, and with leetspeak
+// Normalized is folded text as it is hashed: without case, and with leetspeak
 // digits as their letters.
-type Skeleton struct {
+type Normalized struct {
 	// Bytes has a byte for each of the text, and then at least [Padding] zeros.
 	Bytes []byte
 	// Masks has a bit for each byte of a word, as [Set.Mark] gives them.
@@ -49,22 +49,22 @@ type Skeleton struct {
 
 const maskPadding = 4
 
-// Fill makes s the skeleton of text, and reuses its memory. Like [Set.Mark], it
+// Fill makes s the normal form of text, and reuses its memory. Like [Set.Mark], it
 // may read the spare capacity of text.
-func (s *Skeleton) Fill(text []byte) {
+func (s *Normalized) Fill(text []byte) {
 	whole := len(text) / 64
 	size := (whole + 1) * 64
 	s.Bytes = slices.Grow(s.Bytes[:0], size+64+Padding)[:size+Padding]
 	s.padded = slices.Grow(s.padded[:0], whole+2+maskPadding)[:whole+2+maskPadding]
 	s.Masks = s.padded[1 : whole+2]
-	skeleton(s.Bytes, s.Masks, slices.Grow(text, size-len(text))[:size])
+	normalize(s.Bytes, s.Masks, slices.Grow(text, size-len(text))[:size])
 	s.Masks[whole] &= 1<<(len(text)%64) - 1
 	*(*[maskPadding]uint64)(s.padded[whole+2:]) = [maskPadding]uint64{}
 	*(*[64 + Padding]byte)(s.Bytes[len(text):][:64+Padding]) = [64 + Padding]byte{}
 }
 
 // MayHoldDigit is false only if the text from one offset up to another has no digit.
-func (s *Skeleton) MayHoldDigit(from, to uint32) bool {
+func (s *Normalized) MayHoldDigit(from, to uint32) bool {
 	var found uint64
 	for p := s.Bytes[from : to+7]; len(p) >= 8; p = p[8:] {
 		eight := binary.LittleEndian.Uint64(p)
@@ -73,15 +73,15 @@ func (s *Skeleton) MayHoldDigit(from, to uint32) bool {
 	return found&(wordBit*eachByte) != 0
 }
 
-var skeletonOfPair = byPairs(func(dst *[256]uint16, second byte) {
-	high := two(0, skeletonOf[second])
-	for first, low := range &skeletonOf {
+var normalOfPair = byPairs(func(dst *[256]uint16, second byte) {
+	high := two(0, normalOf[second])
+	for first, low := range &normalOf {
 		dst[first] = two(low, 0) | high
 	}
 })
 
-func skeletonPortable(dst []byte, masks []uint64, src []byte) {
-	t := skeletonOfPair()
+func normalizePortable(dst []byte, masks []uint64, src []byte) {
+	t := normalOfPair()
 	_ = t[0]
 	for i := range masks {
 		p, q := byTwos(src[i*64:i*64+64]), byTwos(dst[i*64:i*64+64])

@@ -1,13 +1,13 @@
-package skim
+package prefilter
 
 import "math/bits"
 
 // minRow is how many lone characters a row has from where it shows in the masks.
 const minRow = 3
 
-// findShapes fills b.starts, and finds what shows in the lengths of words alone.
+// findShapes fills b.Starts, and finds what shows in the lengths of words alone.
 func (b *Block) findShapes() {
-	b.starts, b.shaped = b.Shapes(b.starts, b.shaped)
+	b.Starts, b.shaped = b.Shapes(b.Starts, b.shaped)
 	done := uint32(0)
 	for i := nonzero(b.shaped, 0); i < len(b.shaped); i = nonzero(b.shaped, i+1) {
 		shaped := b.shaped[i]

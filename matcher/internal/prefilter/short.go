@@ -1,4 +1,4 @@
-package skim
+package prefilter
 
 import (
 	"math/bits"
@@ -7,10 +7,10 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
-// Passes reports whether raw is a short text in which folding would change nothing
+// Clears reports whether raw is a short text in which folding would change nothing
 // and a [Block] would find nothing. It reads every byte, but is spared the setting
 // up of both, which is most of their cost for a few words.
-func (s *Sieve) Passes(raw []byte) bool {
+func (s *Sieve) Clears(raw []byte) bool {
 	if len(raw) >= 64 || cap(raw) < 64 {
 		return len(raw) == 0
 	}
@@ -18,15 +18,15 @@ func (s *Sieve) Passes(raw []byte) bool {
 	if !short.Read(raw, fold.Special) {
 		return false
 	}
-	cues, most, before := &s.set.Watch.Cues, 0, uint64(0)
+	triggers, most, before := &s.rules.Triggers, 0, uint64(0)
 	for left := short.Starts; left != 0; left &= left - 1 {
 		stem := simd.Stem(short.Bytes[bits.TrailingZeros64(left)&63:])
-		word, pair := simd.WordCue(stem), simd.PairCue(before, stem)
-		a, b := int(s.weights[simd.Slot(word)]), int(s.weights[simd.Slot(pair)])
-		if (a|b)&simd.Watched != 0 && (s.set.Watch.Trials.Any() || cues.Term(word)|cues.Term(pair) != 0) {
+		word, pair := simd.Unigram(stem), simd.Bigram(before, stem)
+		a, b := int(s.weights[simd.Slot(word)]), int(s.weights[simd.PairSlot(pair)])
+		if (a|b)&simd.Trigger != 0 && triggers.Term(word)|triggers.Term(pair) != 0 {
 			return false
 		}
-		most, before = most+max(0, a&^simd.Watched+b&^simd.Watched+2*simd.MinWeight), stem
+		most, before = most+max(0, a&^simd.Trigger+b&^simd.Trigger+2*simd.MinWeight), stem
 	}
 	return most < s.wake
 }

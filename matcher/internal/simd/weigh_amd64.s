@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 #include "splat_amd64.h"
 
@@ -30,10 +31,10 @@
 	VPADDD   Y1, Y0, Y0;  \
 	VMOVDQU  Y0, off(DI)
 
-// func stemsAVX2(dst []uint64, skeleton []byte, starts []uint64, orders *[256][4]uint64) int
+// func stemsAVX2(dst []uint64, normal []byte, starts []uint64, orders *[256][4]uint64) int
 TEXT ·stemsAVX2(SB), NOSPLIT, $0-88
 	MOVQ dst_base+0(FP), DI
-	MOVQ skeleton_base+24(FP), SI
+	MOVQ normal_base+24(FP), SI
 	MOVQ starts_base+48(FP), BX
 	MOVQ starts_len+56(FP), CX
 	MOVQ orders+72(FP), R8
@@ -86,11 +87,11 @@ hash:
 	VMOVDQU  Y2, off(R8)
 
 // FETCH loads weight n of each half of a group.
-#define FETCH(n) \
-	MOVL    (n*4)(R8), AX;          \
-	MOVL    (n*4+64)(R8), CX;       \
-	VPINSRB $n, (R9)(AX*1), X0, X0; \
-	VPINSRB $n, (R9)(CX*1), X1, X1
+#define FETCH(n, base) \
+	MOVL    (n*4)(R8), AX;              \
+	MOVL    (n*4+64)(R8), CX;           \
+	VPINSRB $n, base(R9)(AX*1), X0, X0; \
+	VPINSRB $n, base(R9)(CX*1), X1, X1
 
 // RUN makes each of the 16 lanes of R the result of OP over itself and those below
 // it. Zero must change nothing in OP.
@@ -105,11 +106,11 @@ hash:
 	VPERM2I128 $0x08, Y2, Y2, Y2; \
 	OP         Y2, R, R
 
-// func skimAVX2(dst []Stop, stems []uint64, w *Weights, first, sum, wake int) (next, n, after int)
+// func weighAVX2(dst []Hit, stems []uint64, w *Weights, first, sum, wake int) (next, n, after int)
 //
 // A sum that never falls below zero is the running total less its lowest value so
 // far, which takes no branch. Slots are worked out a group ahead of their use.
-TEXT ·skimAVX2(SB), NOSPLIT, $160-104
+TEXT ·weighAVX2(SB), NOSPLIT, $160-104
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         stems_base+24(FP), SI
 	MOVQ         stems_len+32(FP), R10
@@ -117,7 +118,7 @@ TEXT ·skimAVX2(SB), NOSPLIT, $160-104
 	MOVQ         first+56(FP), BX
 	LEAQ         slots-129(SP), R8
 	ANDQ         $-32, R8
-	XORL         R11, R11                 // three times the stops written
+	XORL         R11, R11                 // three times the hits written
 	SPLAT(0x7f7f7f7f7f7f7f7f, X15, Y15)
 	SPLAT(0x0101010101010101, X14, Y14)
 	SPLAT(0x0040004000400040, X13, Y13)   // -2 * MinWeight
@@ -138,22 +139,22 @@ TEXT ·skimAVX2(SB), NOSPLIT, $160-104
 group:
 	VPXOR X0, X0, X0
 	VPXOR X1, X1, X1
-	FETCH(0)
-	FETCH(1)
-	FETCH(2)
-	FETCH(3)
-	FETCH(4)
-	FETCH(5)
-	FETCH(6)
-	FETCH(7)
-	FETCH(8)
-	FETCH(9)
-	FETCH(10)
-	FETCH(11)
-	FETCH(12)
-	FETCH(13)
-	FETCH(14)
-	FETCH(15)
+	FETCH(0, 0)
+	FETCH(1, const_pairBase)
+	FETCH(2, 0)
+	FETCH(3, const_pairBase)
+	FETCH(4, 0)
+	FETCH(5, const_pairBase)
+	FETCH(6, 0)
+	FETCH(7, const_pairBase)
+	FETCH(8, 0)
+	FETCH(9, const_pairBase)
+	FETCH(10, 0)
+	FETCH(11, const_pairBase)
+	FETCH(12, 0)
+	FETCH(13, const_pairBase)
+	FETCH(14, 0)
+	FETCH(15, const_pairBase)
 	MOVL  BX, (DI)(R11*4)
 	ADDQ  $16, BX
 	SLOTS(0)
@@ -162,7 +163,7 @@ group:
 	SLOTS(96)
 
 	VINSERTI128 $1, X1, Y0, Y0
-	VPMOVMSKB   Y0, DX            // the watched slots
+	VPMOVMSKB   Y0, DX            // the triggers
 	VPAND       Y15, Y0, Y0
 	VPMADDUBSW  Y14, Y0, Y0
 	VPSUBW      Y13, Y0, Y0

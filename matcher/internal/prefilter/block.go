@@ -1,0 +1,84 @@
+package prefilter
+
+import (
+	"cmp"
+	"slices"
+
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// A Candidate is a stretch of folded text that deserves a close reading.
+type Candidate struct {
+	From, To uint32
+	// Suspect asks for the model's opinion. It is false where only a rule may hold.
+	Suspect bool
+}
+
+// A Block is folded text and what the prefilter found in it. Its slices are reused.
+type Block struct {
+	Text []byte
+	simd.Normalized
+	Starts []uint64 // a bit for the first byte of each word
+	Serial int      // differs for each text that the block has held
+
+	Candidates    []Candidate // in order after [Block.Sort]
+	Long          []uint32    // the edges of long words, which may be base64 or hex
+	Pairs         []uint32    // a word in each row of two-byte words, which may be hex
+	ContentBlocks int         // at least as many as the text has
+
+	shaped []uint64
+	stems  []uint64 // of the words, which count from 1
+	hits   []simd.Hit
+	cursor cursor
+}
+
+// Read fills the block from text. With no sieve, all of it is one candidate.
+func (b *Block) Read(text []byte, s *Sieve) {
+	b.Text, b.Candidates, b.Long, b.Pairs = text, b.Candidates[:0], b.Long[:0], b.Pairs[:0]
+	b.Serial, b.ContentBlocks = b.Serial+1, len(text)
+	b.Fill(text)
+	b.findShapes()
+	if s == nil {
+		b.Candidates = append(b.Candidates[:0], Candidate{0, uint32(len(text)), true})
+		return
+	}
+	for i := 0; i < len(b.Long); i += 2 {
+		if from, to := b.Long[i], b.Long[i+1]; s.lex.HoldsKey(b.Bytes[from:], int(to-from)) {
+			b.Suspect(from, to)
+		}
+	}
+	b.weigh(s)
+}
+
+// Suspect adds a suspect candidate.
+func (b *Block) Suspect(from, to uint32) { b.add(Candidate{from, to, true}) }
+
+// near is how many bytes apart two candidates may be and still be one.
+const near = 24
+
+// add joins c to the last candidate if that is alike and close, so that text which
+// is all hits makes few of them.
+func (b *Block) add(c Candidate) {
+	if n := len(b.Candidates); n > 0 {
+		if last := &b.Candidates[n-1]; last.Suspect == c.Suspect && c.From >= last.From && c.From <= last.To+near {
+			last.To = max(last.To, c.To)
+			return
+		}
+	}
+	b.Candidates = append(b.Candidates, c)
+}
+
+// Sort orders the candidates.
+func (b *Block) Sort() {
+	order := func(c Candidate) uint64 { return uint64(c.From)<<32 | uint64(c.To) }
+	// Most often one is at worst a place too late, because of the onset.
+	for i, all := 1, b.Candidates; i < len(all); i++ {
+		if order(all[i]) >= order(all[i-1]) {
+			continue
+		}
+		if all[i], all[i-1] = all[i-1], all[i]; i > 1 && order(all[i-1]) < order(all[i-2]) {
+			slices.SortFunc(all, func(c, d Candidate) int { return cmp.Compare(order(c), order(d)) })
+			return
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package prefilter
+
+import (
+	"math/bits"
+
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
+
+// A Sieve is the classifier's weights, with the rules' triggers marked among them.
+// It is safe for concurrent use.
+type Sieve struct {
+	lex     *lexicon.Lexicon
+	rules   *Rules
+	weights *simd.Weights
+	wake    int
+}
+
+// NewSieve returns the sieve that wakes where weights add up to wake.
+func NewSieve(lex *lexicon.Lexicon, rules *Rules, weights *[len(simd.Weights{})]int8, wake int) *Sieve {
+	s := &Sieve{lex: lex, rules: rules, weights: simd.NewWeights(weights), wake: min(max(wake, 1), simd.MaxWake)}
+	for _, slot := range rules.Triggers.Slots {
+		if slot.Term&isUnigram != 0 {
+			s.weights[simd.Slot(slot.Hash)] |= simd.Trigger
+		}
+		if slot.Term&isBigram != 0 {
+			s.weights[simd.PairSlot(slot.Hash)] |= simd.Trigger
+		}
+	}
+	return s
+}
+
+// weigh adds the candidates where the sieve wakes, and where a trigger is confirmed.
+func (b *Block) weigh(s *Sieve) {
+	b.stems, b.cursor = simd.Stems(b.stems, b.Bytes, b.Starts), cursor{word: 1}
+	b.ContentBlocks = 0
+	b.hits = s.weights.Weigh(b.hits, b.stems, s.wake)
+	for _, hit := range b.hits {
+
+		for left := hit.Triggers | hit.Wakes; left != 0; left &= left - 1 {
+			bit := bits.TrailingZeros32(left)
+			word := int(hit.First) + bit/2
+			if hit.Triggers>>bit&1 != 0 {
+				gram := simd.Unigram(b.stems[word])
+				if bit%2 == 1 {
+					gram = simd.Bigram(b.stems[word-1], b.stems[word])
+				}
+				// Often the n-gram only shares a trigger's slot.
+				if t := s.rules.Triggers.Term(gram); t != 0 {
+					b.fired(s, word, t)
+				}
+			}
+			if hit.Wakes>>bit&1 != 0 {
+				b.woke(word)
+			}
+		}
+	}
+}
+
+// onset is how many words before it wakes the sum is taken to have begun.
+const onset = 2
+
+// woke adds a candidate at a word where the sum wakes.
+func (b *Block) woke(word int) {
+	at := b.start(word)
+	// The onset is nearly always within the same mask.
+	earlier := b.Starts[at/64] & (1<<(at%64) - 1)
+	for range onset - 1 {
+		earlier &^= 1 << 63 >> bits.LeadingZeros64(earlier)
+	}
+	if earlier == 0 {
+		b.Suspect(b.start(max(1, word-onset)), at+1)
+		return
+	}
+	b.Suspect(at&^63+uint32(bits.Len64(earlier)-1), at+1)
+}
