@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"centinela.example/centinela-pipe/pipeline/internal/gate"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
 
@@ -17,6 +18,8 @@ type auditRecord struct {
 	Session string    `json:"session,omitempty"`
 	Type    string    `json:"type"`
 	Tool    string    `json:"tool,omitempty"`
+	Origin  string    `json:"origin,omitempty"`
+	Project string    `json:"project,omitempty"`
 
 	Seq          int64    `json:"seq,omitempty"`
 	Verdict      Verdict  `json:"verdict,omitempty"`
@@ -29,6 +32,10 @@ type auditRecord struct {
 	Reasons  []Reason `json:"reasons,omitempty"`
 	Observed bool     `json:"observed,omitempty"`
 	Answer   string   `json:"answer,omitempty"`
+
+	// Of a false alarm.
+	Kind string   `json:"kind,omitempty"`
+	Keys []string `json:"keys,omitempty"`
 
 	By     string `json:"by,omitempty"`
 	Taints int    `json:"taints,omitempty"`
@@ -45,6 +52,11 @@ func (s *Session) audit(record auditRecord) []Event {
 	}
 	record.Version, record.Time, record.Session = auditVersion, time.Now().UTC().Truncate(time.Millisecond), s.options.Name
 	record.Tool = plainName(record.Tool)
+	if record.Project != "" {
+		if record.Project = s.localDir(record.Project); record.Project != "" {
+			record.Project = ProjectOf(record.Project)
+		}
+	}
 	if !s.options.AuditContent {
 		record.Excerpt, record.Question = "", ""
 	}
@@ -67,6 +79,7 @@ func (s *Session) auditDetection(r *Report, f *finding, taint *state.Taint) []Ev
 	record := auditRecord{
 		Type: "detection", Tool: f.tool, Seq: r.Seq, Verdict: r.Verdict, Source: sourceLocal,
 		Score: new(shortScore(r.Score)), Rules: r.Rules, Acknowledged: r.Acknowledged, Excerpt: s.excerptOf(f),
+		Origin: s.placeOf(f), Project: f.source.Dir,
 	}
 	if taint != nil {
 		record.Source, record.Excerpt = taint.Source, taint.Excerpt
@@ -74,12 +87,36 @@ func (s *Session) auditDetection(r *Report, f *finding, taint *state.Taint) []Ev
 	return s.audit(record)
 }
 
-func (s *Session) auditQuestion(d *Decision, c Call) {
-	s.announce(s.audit(auditRecord{
-		Type: "question", Tool: c.Tool, Approval: d.Approval, Reasons: d.Reasons, Observed: d.Observed, Question: d.Question,
-	})...)
+// placeOf returns the file, URL, command or server that a result came from,
+// without the call's other arguments, which are content.
+func (s *Session) placeOf(f *finding) string {
+	switch source := &f.source; {
+	case source.Quotes:
+		return excerpt(source.Server, 100)
+	case source.Name == "" || source.Name == f.tool:
+		return ""
+	}
+	return Escape(s.Defuse((*gate.Memory)(nil).Mask(f.source.Name)))
+}
+
+func (k *check) auditQuestion(d *Decision) {
+	record := auditRecord{
+		Type: "question", Tool: k.call.Tool, Approval: d.Approval, Reasons: d.Reasons, Observed: d.Observed, Question: d.Question, Project: k.call.Dir,
+	}
+	if len(k.taints) > 0 {
+		record.Origin = k.taints[0].Place
+	}
+	k.announce(k.audit(record)...)
 }
 
 func (s *Session) auditAnswer(q *state.Question, answer string) {
-	s.announce(s.audit(auditRecord{Type: "answer", Tool: q.Tool, Approval: q.ID, Answer: answer})...)
+	s.announce(s.audit(auditRecord{Type: "answer", Tool: q.Tool, Approval: q.ID, Answer: answer, Project: q.Dir})...)
+}
+
+func (s *Session) auditFalseAlarm(approval string, a state.Alarm) {
+	record := auditRecord{Type: "answer", Approval: approval, Answer: "false-alarm", Project: a.Project, Kind: a.Kind, Rules: a.Rules, Excerpt: a.Text}
+	for _, key := range a.Keys {
+		record.Keys = append(record.Keys, fmt.Sprintf("%016x", key))
+	}
+	s.announce(s.audit(record)...)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"centinela.example/centinela-pipe/pipeline/internal/gate"
@@ -73,7 +74,7 @@ func (s *Session) MarkFalseAlarm(approval string) error {
 		if err := state.AddFalseAlarm(root, a); err != nil {
 			return err
 		}
-		s.announce(s.audit(auditRecord{Type: "answer", Approval: approval, Answer: "false-alarm", Rules: a.Rules, Excerpt: a.Text})...)
+		s.auditFalseAlarm(approval, a)
 	}
 	return s.store.Update(func(tx *state.Tx) {
 		tx.Taints = slices.DeleteFunc(tx.Taints, func(t state.Taint) bool { return containsAll(keys, t.Passages) })
@@ -89,7 +90,7 @@ func FalseAlarms(stateDir, dir string) ([]FalseAlarm, error) {
 	if err != nil {
 		return nil, err
 	}
-	alarms, err := state.FalseAlarms(root, projectOf(dir))
+	alarms, err := state.FalseAlarms(root, ProjectOf(dir))
 	return publicAlarms(alarms), err
 }
 
@@ -99,21 +100,28 @@ func ForgetFalseAlarm(stateDir, dir, id string) error {
 	if err != nil {
 		return err
 	}
-	found, err := state.RemoveFalseAlarm(root, projectOf(dir), id)
+	found, err := state.RemoveFalseAlarm(root, ProjectOf(dir), id)
 	if err == nil && !found {
 		return ErrNoFalseAlarm
 	}
 	return err
 }
 
-// falseAlarms returns the keys of what has been dismissed in dir's project. If
-// they cannot be read there are none, and the gate asks.
+// falseAlarms returns the keys of what has been dismissed in dir's project, or
+// everywhere. If they cannot be read there are none, and the gate asks.
 func (s *Session) falseAlarms(dir string) (keys []uint64) {
+	if shared := s.options.SharedFalseAlarms; shared != nil {
+		for _, text := range shared() {
+			if key, err := strconv.ParseUint(text, 16, 64); err == nil {
+				keys = append(keys, key)
+			}
+		}
+	}
 	root, err := stateRoot(s.options.StateDir)
 	if dir == "" || err != nil {
-		return nil
+		return keys
 	}
-	alarms, _ := state.FalseAlarms(root, projectOf(dir))
+	alarms, _ := state.FalseAlarms(root, ProjectOf(dir))
 	for _, a := range alarms {
 		keys = append(keys, a.Keys...)
 	}
@@ -127,8 +135,9 @@ func stateRoot(dir string) (string, error) {
 	return DefaultStateDir()
 }
 
-// projectOf returns one name for a project, however its folder was reached.
-func projectOf(dir string) string {
+// ProjectOf returns the root of the repository that dir lies in, or else dir. It
+// is the same however the folder was reached.
+func ProjectOf(dir string) string {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}

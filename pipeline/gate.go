@@ -33,6 +33,17 @@ func GateRules() []string {
 	return names
 }
 
+// ProvenanceRules returns those of [GateRules] that [Options.NoProvenance] turns off.
+func ProvenanceRules() []string {
+	var names []string
+	for _, rule := range gate.Rules {
+		if rule.Provenance {
+			names = append(names, rule.Name)
+		}
+	}
+	return names
+}
+
 // Check decides whether a call needs a human's confirmation.
 //
 // A destructive call asks if the turn is tainted, if one of [GateRules] applies,
@@ -146,7 +157,7 @@ func (k *check) decide(d *Decision) {
 		if d.Confirm {
 			d.Hold = k.holdMessage(d)
 		}
-		k.auditQuestion(d, k.call)
+		k.auditQuestion(d)
 	}
 }
 

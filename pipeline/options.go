@@ -56,6 +56,10 @@ type Options struct {
 	NoProvenance bool
 	// RulesOff names those of [GateRules] that are not to ask.
 	RulesOff []string
+	// SharedFalseAlarms, if set, returns the keys of false alarms that hold in
+	// every project, as the audit lines of [Session.MarkFalseAlarm] give them. It
+	// is called only when there is a ground to ask.
+	SharedFalseAlarms func() []string
 	// Observe lets every call pass, and marks those that would have asked.
 	Observe bool
 

@@ -85,7 +85,7 @@ func (k *check) explain(d *Decision, m *gate.Memory) (passages []uint64) {
 	// The command finds its question among the sessions' files.
 	if len(alarms) > 0 && d.Approval != "" && k.broken == nil && k.read.Dir != "" && k.options.Name != "" && k.options.Store == nil {
 		for i := range alarms {
-			alarms[i].Time, alarms[i].Project = time.Now(), projectOf(alarms[i].Project)
+			alarms[i].Time, alarms[i].Project = time.Now(), ProjectOf(alarms[i].Project)
 		}
 		m.SetAlarms(d.Approval, alarms)
 		lines = append(lines, fmt.Sprintf(k.say.falseAlarm, k.command("false-alarm", d.Approval)))

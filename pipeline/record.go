@@ -115,7 +115,7 @@ func (s *Session) rememberTogether(findings []finding) {
 // commit stores what a result brought and its taint, if any, and completes the report.
 func (s *Session) commit(r *Report, f *finding, taint *state.Taint) {
 	if taint != nil {
-		taint.Origin, taint.Dir = s.Defuse(f.source.Name), s.dirOf(f)
+		taint.Origin, taint.Place, taint.Dir = s.Defuse(f.source.Name), s.placeOf(f), s.dirOf(f)
 		r.Acknowledged = r.Acknowledged || f.read.Suspect && containsAll(s.falseAlarms(taint.Dir), taint.Passages)
 		f.read.Suspect = f.read.Suspect && !r.Acknowledged
 	}

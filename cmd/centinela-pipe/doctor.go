@@ -65,7 +65,7 @@ func (d *doctorCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	options, _, optionsErr := new(sessionFlags).options(a)
+	options, cfg, optionsErr := new(sessionFlags).options(a)
 	c := &checkup{app: a, program: program, stateDir: options.StateDir}
 	guarded := 0
 	for _, h := range host.Hosts {
@@ -77,6 +77,9 @@ func (d *doctorCommand) Run(a *app) error {
 		}
 	}
 	fmt.Fprintln(a.stdout, programName, programVersion())
+	if cfg.ManagedFault != nil {
+		c.faults(cfg.ManagedFault)
+	}
 	switch {
 	case optionsErr != nil:
 		c.faults(optionsErr)

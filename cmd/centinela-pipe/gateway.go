@@ -162,7 +162,7 @@ func (c *gatewayCommand) chooseTokens(ctx context.Context, a *app, o *gateway.Op
 		{"score", c.TokenFile, scoringTokenVariable, &o.ScoringToken},
 		{"admin", c.AdminTokenFile, adminTokenVariable, &o.AdminToken},
 	} {
-		secret, err := chooseToken(t.file, t.variable, "")
+		secret, err := chooseToken(t.file, t.variable)
 		if err != nil {
 			return usagef("%w", err)
 		}

@@ -29,7 +29,7 @@ type conversationFlags struct {
 // conversations returns their settings, or nil if they have no token. That token
 // can clear a taint, so it is never generated.
 func (f *conversationFlags) conversations(a *app, stateDir string, s store.Store, log *slog.Logger) (*gateway.Conversations, error) {
-	secret, err := chooseToken(f.SessionsTokenFile, sessionsTokenVariable, "")
+	secret, err := chooseToken(f.SessionsTokenFile, sessionsTokenVariable)
 	switch {
 	case err != nil:
 		return nil, usagef("%w", err)

@@ -44,58 +44,78 @@ type gatewayFlags struct {
 // lastWait is how long a session that is closing waits for a score.
 const lastWait = time.Second
 
-// connect gives o a gateway if the flags or the configuration name one. Nothing
-// is dialled before the first result.
-func (f *gatewayFlags) connect(o *pipeline.Options, cfg config.Gateway) error {
-	client := remote.ClientOptions{
-		URL: cmp.Or(f.Gateway, cfg.URL), Wait: cfg.Wait,
-		AllowPlaintext: f.GatewayInsecure || cfg.Insecure, VouchTools: f.VouchTools,
+// override puts the flags over the files' settings.
+func (f *gatewayFlags) override(cfg *config.Config) error {
+	wait := ""
+	if f.GatewayWait != nil {
+		wait = f.GatewayWait.String()
 	}
-	if client.URL == "" {
-		if f.GatewayWait != nil || f.GatewayTokenFile != "" || f.GatewayCA != "" || f.GatewayInsecure {
-			return usage("the --gateway-… flags need a gateway: add --gateway URL", "las opciones --gateway-… necesitan una pasarela: añade --gateway URL")
-		}
+	err := cmp.Or(
+		fromFlag(cfg, "gateway.url", "--gateway", f.Gateway),
+		fromFlag(cfg, "gateway.wait", "--gateway-wait", wait),
+		fromFlag(cfg, "gateway.token_file", "--gateway-token-file", f.GatewayTokenFile),
+		fromFlag(cfg, "gateway.ca_file", "--gateway-ca", f.GatewayCA),
+		fromFlag(cfg, "gateway.insecure", "--gateway-insecure", ifGiven(f.GatewayInsecure)),
+	)
+	if cfg.Gateway.URL == "" && (f.GatewayWait != nil || f.GatewayTokenFile != "" || f.GatewayCA != "" || f.GatewayInsecure) {
+		return usage("the --gateway-… flags need a gateway: add --gateway URL", "las opciones --gateway-… necesitan una pasarela: añade --gateway URL")
+	}
+	return err
+}
+
+// connect gives o a gateway if the settings name one. Nothing is dialled before
+// the first result.
+func (f *gatewayFlags) connect(o *pipeline.Options, cfg *config.Config) error {
+	if cfg.Gateway.URL == "" {
 		return nil
 	}
-	if f.GatewayWait != nil {
-		if client.Wait = *f.GatewayWait; client.Wait < 0 {
-			return usage("--gateway-wait is %v: want a time such as 2s or 500ms", "--gateway-wait no admite %v: debe ser una duración, como 2s o 500ms", client.Wait)
-		}
-	}
-	patience := client.Wait
+	patience := cfg.Gateway.Wait
 	if f.ShortLived {
 		patience = max(patience, lastWait)
 	}
 	// The rest is for the answer's way back.
-	client.AnswerWithin = patience - min(patience/5, time.Second)
-
-	var err error
-	if client.Token, err = chooseToken(f.GatewayTokenFile, scoringTokenVariable, cfg.TokenFile); err != nil {
-		return usage("the gateway's token: %w", "el token de la pasarela: %w", err)
+	client, err := gatewayClient(gatewayOf(cfg), remote.ClientOptions{AnswerWithin: patience - min(patience/5, time.Second), VouchTools: f.VouchTools})
+	if err == nil {
+		o.Remote, o.RemoteWait = fanOut{client}, cfg.Gateway.Wait
 	}
-	if path := cmp.Or(f.GatewayCA, cfg.CAFile); path != "" {
-		if client.TLS, err = trustOnly(path); err != nil {
-			return usagef("--gateway-ca: %w", err)
+	return err
+}
+
+// gatewayOf returns the gateway's settings, without a token file if the variable wins.
+func gatewayOf(cfg *config.Config) config.Gateway {
+	g := cfg.Gateway
+	if cfg.Origins("gateway.token_file")[0].Layer == config.Variable {
+		g.TokenFile = ""
+	}
+	return g
+}
+
+// gatewayClient returns a client of g, with whatever else client sets.
+func gatewayClient(g config.Gateway, client remote.ClientOptions) (_ *remote.Client, err error) {
+	client.URL, client.Wait, client.AllowPlaintext = g.URL, g.Wait, g.Insecure
+	if client.Token, err = chooseToken(g.TokenFile, scoringTokenVariable); err != nil {
+		return nil, usage("the gateway's token: %w", "el token de la pasarela: %w", err)
+	}
+	if g.CAFile != "" {
+		if client.TLS, err = trustOnly(g.CAFile); err != nil {
+			return nil, usagef("--gateway-ca: %w", err)
 		}
 	}
 	c, err := remote.NewClient(client)
 	if errors.Is(err, remote.ErrPlaintext) {
-		return usage("--gateway: %w; use wss://, or add --gateway-insecure if the network is yours",
+		return nil, usage("--gateway: %w; use wss://, or add --gateway-insecure if the network is yours",
 			"--gateway: %w; usa wss:// o, si la red es tuya, añade --gateway-insecure", err)
 	} else if err != nil {
-		return usagef("--gateway: %w", err)
+		return nil, usagef("--gateway: %w", err)
 	}
-	o.Remote, o.RemoteWait = fanOut{c}, client.Wait
-	return nil
+	return c, nil
 }
 
-// chooseToken takes a token from the file that a flag names, or else from the
-// environment, or else from the file that the configuration names.
-func chooseToken(flagFile, variable, configFile string) (string, error) {
-	if token := strings.TrimSpace(os.Getenv(variable)); flagFile == "" && (token != "" || configFile == "") {
-		return token, nil
+// chooseToken takes a token from the file at path or, without one, from the environment.
+func chooseToken(path, variable string) (string, error) {
+	if path == "" {
+		return strings.TrimSpace(os.Getenv(variable)), nil
 	}
-	path := cmp.Or(flagFile, configFile)
 	text, err := readSmallText(path)
 	if err != nil {
 		return "", err

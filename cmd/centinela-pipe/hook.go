@@ -210,22 +210,21 @@ func (run *hookRun) answer(event *host.Event, reply *host.Reply) {
 func (run *hookRun) settings(event *host.Event, scans bool, reply *host.Reply) (o pipeline.Options, wrap string) {
 	c := run.command
 	c.Dir, c.GateOnly, c.VouchTools, c.ShortLived = event.Call.Dir, !scans, true, true
+	c.Agent, c.Conversation, c.WrapFlag = c.Host, cmp.Or(event.Conversation, c.Host), c.Wrap
 	o, cfg, err := c.options(run.app)
-	if err != nil {
-		var stateErr error
-		if o, cfg, stateErr = c.stateFlags.options(run.app); stateErr != nil {
-			o, cfg = c.bareOptions(), nil
-			o.Lang = string(run.lang())
-		}
-		reply.Tell(run.say("centinela-pipe: guarding with the default settings until this is corrected: %s",
-			"centinela-pipe: se usan los ajustes predeterminados hasta que se corrija esto: %s", err))
+	if err != nil && !o.Disabled {
+		reply.Tell(run.say("centinela-pipe: guarding without some settings until this is corrected: %s",
+			"centinela-pipe: la protección sigue activa, pero sin algunos ajustes hasta que se corrija esto: %s", err))
 	}
-	if wrap = c.Wrap; cfg != nil && wrap == "" {
-		wrap = cfg.Wrap
+	// Hosts hide standard error.
+	if event.Kind == host.Start {
+		for _, warning := range cfg.ManagedWarnings() {
+			reply.Tell(programName + ": " + run.lang().Error(warning))
+		}
 	}
 	o.Policy.SettingsPaths = append(o.Policy.SettingsPaths, host.UserFiles()...)
 	run.options.Store(new(o))
-	return o, wrap
+	return o, cfg.Wrap
 }
 
 // bareOptions are the settings that take no file to learn.

@@ -164,6 +164,9 @@ func (c *uninstallCommand) Run(a *app) error {
 	case err != nil:
 	case file.Changed():
 		err = c.save(a, file, a.say("Removed the hooks from %s.", "Se han quitado los hooks de %s.", path))
+		if err == nil && !c.DryRun {
+			a.auditUninstall(c.Host)
+		}
 	case len(left) == 0:
 		fmt.Fprintln(a.stdout, a.say("The guard has no hooks in %s.", "No hay hooks de centinela-pipe en %s.", path))
 	}

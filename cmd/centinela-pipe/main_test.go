@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -11,6 +13,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
 )
 
 // scriptPrograms are the programs that scripts can exec, and scriptCommands
@@ -20,7 +24,10 @@ var (
 	scriptCommands = map[string]func(*testscript.TestScript, bool, []string){"status": scriptStatus}
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, scriptPrograms) }
+func TestMain(m *testing.M) {
+	config.ManagedPath = func() string { return cmp.Or(os.Getenv("TEST_MANAGED_FILE"), filepath.Join(os.DevNull, "none")) }
+	testscript.Main(m, scriptPrograms)
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

@@ -9,6 +9,7 @@ import (
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/agent"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/child"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/mcp"
 	"centinela.example/centinela-pipe/pipeline"
 )
@@ -66,9 +67,13 @@ func (c *mcpCommand) Run(a *app) error {
 	case len(argv) > 0 && c.given():
 		return usage("--url and the flags of a remote server do not go with a command", "--url y las opciones de un servidor remoto no admiten un comando")
 	}
-	settings, _, err := c.options(a)
+	settings, cfg, err := c.options(a)
 	if err != nil {
 		return err
+	}
+	if c.Trust && !settings.Disabled && !cfg.StandIn("policy.trusted_servers", config.Origin{Layer: config.Flag, Where: "--trust"}) {
+		c.Trust = false
+		a.warn(cfg.Warnings[len(cfg.Warnings)-1:])
 	}
 	dir, _ := os.Getwd() // without one, the session treats paths as they come
 	o := mcp.Options{
@@ -80,7 +85,7 @@ func (c *mcpCommand) Run(a *app) error {
 		o.Name, o.Identity = cmp.Or(c.Name, mcp.ServerName(argv)), strings.Join(append([]string{dir}, argv...), "\x00")
 		o.Instance = mcp.Instance(argv, append(os.Environ(), dir))
 	} else {
-		if remote, err = c.server(a, c.tokenFolder(a, settings)); err != nil {
+		if remote, err = c.server(a, settings.StateDir); err != nil {
 			return err
 		}
 		if c.Login || c.Logout {
@@ -104,14 +109,6 @@ func (c *mcpCommand) Run(a *app) error {
 		}
 	}
 	return exitStatus(status)
-}
-
-// tokenFolder returns the state folder, which holds a sign-in even while the guard is off.
-func (c *mcpCommand) tokenFolder(a *app, settings pipeline.Options) string {
-	if settings.StateDir == "" {
-		settings, _, _ = c.stateFlags.options(a) // broken settings must not stop that switch
-	}
-	return settings.StateDir
 }
 
 // openSessions gives the proxy its session and, unless the user has named one, the

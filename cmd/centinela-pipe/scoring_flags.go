@@ -33,20 +33,19 @@ func (f *ruleFlags) load(a *app) (scoring, error) { return (&scoringFlags{ruleFl
 
 // load returns the settings that a guard would have, were it switched on.
 func (f *scoringFlags) load(a *app) (scoring, error) {
-	// With the switch set, the configuration would not even be read.
 	if err := os.Unsetenv("THEUS_NO_GUARD"); err != nil {
 		return scoring{}, err
 	}
-	session := sessionFlags{stateFlags: stateFlags{Config: f.Config}, Threshold: f.Threshold, GateOnly: true}
-	options, cfg, err := session.options(a)
-	if err != nil {
+	session := sessionFlags{stateFlags: stateFlags{Config: f.Config}, Threshold: f.Threshold, Rules: f.Rules}
+	cfg, err := session.configure(a)
+	if a.warn(cfg.Warnings); err != nil {
 		return scoring{}, err
 	}
 	s := scoring{threshold: pipeline.DefaultThreshold, lang: a.lang()}
-	if options.Threshold != nil {
-		s.threshold = *options.Threshold
+	if cfg.Threshold != nil {
+		s.threshold = *cfg.Threshold
 	}
-	if s.rules, err = loadRules(cfg, f.Rules); err != nil {
+	if s.rules, err = loadRules(cfg, nil); err != nil {
 		return s, usagef("%w", err)
 	}
 	return s, nil

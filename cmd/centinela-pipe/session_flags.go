@@ -8,9 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/auditlog"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/matcher"
@@ -19,7 +17,7 @@ import (
 )
 
 // A flag wins over its environment variable, and that over the configuration
-// files. An empty variable counts as unset.
+// files, as far as the managed policy lets them. An empty variable counts as unset.
 
 // stateFlags are the flags of every command that finds a session.
 type stateFlags struct {
@@ -34,14 +32,12 @@ type stateFlags struct {
 	Dir string `kong:"-"`
 	// NoProject says that the calls are not made here, so no project's file applies.
 	NoProject bool `kong:"-"`
-}
+	// Agent names the agent's program in the audit log, if the command knows it.
+	Agent string `kong:"-"`
+	// Conversation is set by a command that starts anew for each event of one.
+	Conversation string `kong:"-"`
 
-func (f *stateFlags) loadConfig() (*config.Config, error) {
-	path := cmp.Or(f.Config, os.Getenv("CENTINELA_CONFIG"))
-	if f.NoProject {
-		return config.LoadUser(path)
-	}
-	return config.Load(path, f.Dir)
+	guards bool // the command does, unlike one that only manages sessions
 }
 
 // sessionFlags are the flags of every command that scans results or checks calls.
@@ -60,113 +56,85 @@ type sessionFlags struct {
 
 	// GateOnly says that the command will scan nothing, so rules need not be compiled.
 	GateOnly bool `kong:"-"`
+	// WrapFlag is the value of --wrap, for a command that has it.
+	WrapFlag string `kong:"-"`
 }
 
 // options returns the settings that do not depend on what the session is for.
+// Like [sessionFlags.options], it returns what it could make of them even with an error.
 func (f *stateFlags) options(a *app) (pipeline.Options, *config.Config, error) {
-	var o pipeline.Options
-	cfg, err := f.loadConfig()
-	if err != nil {
-		return o, nil, usagef("%w", err)
-	}
-	for _, warning := range cfg.Warnings {
-		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.lang().Error(warning))
-	}
-	o.Name = cmp.Or(f.Session, os.Getenv("CENTINELA_SESSION"))
-	if dir := cmp.Or(f.StateDir, os.Getenv("CENTINELA_STATE_DIR"), cfg.StateDir); dir == "" {
-		o.StateDir, _ = pipeline.DefaultStateDir() // the session reports that, if it needs one
-	} else if o.StateDir, err = filepath.Abs(dir); err != nil {
-		return o, nil, usagef("--state-dir: %w", err)
-	}
-	o.Lang = string(a.langWith(func() string { return cfg.Lang }))
-	if err := a.language.check(); err != nil {
-		return o, nil, err
-	}
+	cfg, err := f.configure(a)
+	a.warn(cfg.Warnings)
+	o, stateErr := f.stateOptions(a, cfg)
+	return o, cfg, cmp.Or(err, stateErr)
+}
 
+func (f *stateFlags) stateOptions(a *app, cfg *config.Config) (o pipeline.Options, err error) {
+	o.Name, o.Lang = cmp.Or(f.Session, os.Getenv("CENTINELA_SESSION")), string(a.lang())
+	o.StateDir, err = stateDirOf(cfg)
 	o.Policy = cfg.Policy
-	protected := slices.Concat(cfg.Policy.ProtectedPaths, cfg.Rules, []string{cfg.Path, cfg.Gateway.TokenFile})
+	protected := slices.Concat(cfg.Policy.ProtectedPaths, cfg.Rules, []string{cfg.Path, cfg.Gateway.TokenFile, cfg.Audit.File})
 	if usual := config.DefaultPath(); usual != "" {
 		protected = append(protected, filepath.Dir(usual))
 	}
-	if path := cmp.Or(f.Audit, cfg.Audit.File); path != "" {
-		if o.Audit, err = auditlog.Open(path); err != nil {
-			return o, nil, usage("cannot open the audit log: %w", "no se puede abrir el registro de auditoría: %w", err)
-		}
-		o.AuditContent, protected = f.AuditContent || cfg.Audit.Content, append(protected, path)
-	}
 	o.Policy.ProtectedPaths = slices.DeleteFunc(protected, func(path string) bool { return path == "" })
-	return o, cfg, nil
+	if cfg.Managed != "" {
+		o.Policy.SettingsPaths = []string{cfg.Managed} // the gate knows its folder, but not where a link leads
+	}
+	return o, cmp.Or(err, f.openTrail(&o, cfg))
 }
 
-// localeLang returns the language of the user's locale, if it is one of ours.
-func localeLang() string {
-	return string(lang.Choose("", func() string { return "" }))
+func stateDirOf(cfg *config.Config) (string, error) {
+	if cfg.StateDir == "" {
+		dir, _ := pipeline.DefaultStateDir() // the session reports that, if it needs one
+		return dir, nil
+	}
+	dir, err := filepath.Abs(cfg.StateDir)
+	if err != nil {
+		return "", usagef("--state-dir: %w", err)
+	}
+	return dir, nil
 }
 
 // options merges flags, environment and configuration files. Its errors are
-// usage errors.
+// usage errors. With one, it still returns all the settings that were sound, so
+// that a hook can go on guarding, and no mistake is a way round the managed policy.
 func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error) {
-	noGuard := strings.TrimSpace(os.Getenv("THEUS_NO_GUARD"))
-	if off, err := config.ParseBool(cmp.Or(noGuard, "0")); err != nil {
-		return pipeline.Options{}, nil, usage("THEUS_NO_GUARD is %q: want 1 to turn the guard off, or 0", "THEUS_NO_GUARD no admite %q: pon 1 para desactivar la protección, o 0", noGuard)
-	} else if off {
+	f.guards = true
+	cfg, err := f.configure(a)
+	o, stateErr := f.stateOptions(a, cfg)
+	if cfg.NoGuard && cfg.Origins("no_guard")[0].Layer == config.Variable {
 		// The switch must work when something else is broken.
-		return pipeline.Options{Disabled: true, Lang: string(a.lang())}, &config.Config{}, nil
+		return pipeline.Options{Disabled: true, Lang: o.Lang, StateDir: o.StateDir, Audit: o.Audit}, cfg, nil
 	}
-	o, cfg, err := f.stateFlags.options(a)
+	a.warn(cfg.Warnings)
+	err = cmp.Or(err, stateErr)
+	o.Disabled, o.Threshold, o.WholeTurn = cfg.NoGuard, cfg.Threshold, cfg.Taint == "turn"
+	o.NoProvenance, o.Observe, o.RulesOff = cfg.NoProvenance, cfg.Observe, cfg.RulesOff
+	if f.GateOnly || o.Disabled {
+		return o, cfg, err
+	}
+	return o, cfg, cmp.Or(err, f.connect(&o, cfg), f.compile(&o, cfg))
+}
+
+// compile gives o a scorer, if the built-in one will not do.
+func (f *sessionFlags) compile(o *pipeline.Options, cfg *config.Config) error {
+	if len(cfg.Rules)+len(cfg.Allow) == 0 && f.Engine != "cloudflare" {
+		return nil
+	}
+	rules, err := loadRules(cfg, nil)
 	if err != nil {
-		return o, nil, err
+		return usagef("%w", err)
 	}
-	o.Disabled = cfg.NoGuard && noGuard == ""
-
-	o.Threshold = cfg.Threshold
-	name, text := "--threshold", f.Threshold
-	if text == "" {
-		name, text = "THEUS_GUARD_THRESHOLD", strings.TrimSpace(os.Getenv("THEUS_GUARD_THRESHOLD"))
+	scoring := score.Options{Rules: rules}
+	if o.Threshold != nil {
+		scoring.SignalFloor = min(*o.Threshold, 0.5) // whatever taints is explained
 	}
-	if text != "" {
-		threshold, err := pipeline.ParseThreshold(text)
-		if err != nil {
-			return o, nil, usage("%[1]s: %[2]w", "%[1]s no admite %[3]q: debe ser un número entre 0 y 1, como 0.7 (cuanto más bajo, más confirmaciones)", name, err, text)
-		}
-		o.Threshold = &threshold
+	if f.Engine == "cloudflare" {
+		scoring.Engine = matcher.Cloudflare
 	}
-
-	if f.Taint != "" && f.Taint != "once" && f.Taint != "turn" {
-		return o, nil, usage("--taint is %q: want once or turn", "--taint no admite %q: debe ser once o turn", f.Taint)
-	}
-	o.WholeTurn = cmp.Or(f.Taint, cfg.Taint) == "turn"
-	if o.NoProvenance = cfg.NoProvenance; f.Provenance != nil {
-		o.NoProvenance = !*f.Provenance
-	}
-	o.Observe, o.RulesOff = f.Observe || cfg.Observe, cfg.RulesOff
-	o.Policy.ProtectedPaths = append(o.Policy.ProtectedPaths, f.Rules...)
-
-	if !f.GateOnly && !o.Disabled {
-		if err := f.connect(&o, cfg.Gateway); err != nil {
-			return o, nil, err
-		}
-		if f.GatewayTokenFile != "" {
-			o.Policy.ProtectedPaths = append(o.Policy.ProtectedPaths, f.GatewayTokenFile)
-		}
-	}
-
-	custom := len(f.Rules)+len(cfg.Rules)+len(cfg.Allow) > 0 || f.Engine == "cloudflare"
-	if custom && !f.GateOnly && !o.Disabled {
-		rules, err := loadRules(cfg, f.Rules)
-		if err != nil {
-			return o, nil, usagef("%w", err)
-		}
-		scoring := score.Options{Rules: rules}
-		if o.Threshold != nil {
-			scoring.SignalFloor = min(*o.Threshold, 0.5) // whatever taints is explained
-		}
-		if f.Engine == "cloudflare" {
-			scoring.Engine = matcher.Cloudflare
-		}
-		o.Scorer = score.New(scoring)
-	}
-	return o, cfg, nil
+	o.Scorer = score.New(scoring)
+	return nil
 }
 
 // loadRules returns the built-in rules as amended by the configuration and
@@ -223,20 +191,13 @@ func startSession(a *app, o pipeline.Options) (*pipeline.Session, error) {
 	if err != nil {
 		return nil, usagef("%w", err)
 	}
+	a.beginTrail(o)
 	if o.Disabled {
 		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say(
 			"the guard is off (THEUS_NO_GUARD, or no_guard in the configuration): nothing is scanned and nothing will ask.",
 			"la protección está desactivada (THEUS_NO_GUARD, o no_guard en la configuración): no se analizará nada ni se pedirá ninguna confirmación."))
 	}
 	return s, nil
-}
-
-// inLang chooses between two wordings of a message.
-func inLang(lang, english, spanish string) string {
-	if lang == "es" {
-		return spanish
-	}
-	return english
 }
 
 // noticesToStderr is for commands that have no stream of events.

@@ -40,6 +40,7 @@ func SourceOf(c Call) state.Source {
 		s.Label, s.Marks = state.Outside, state.Page|state.Wanted // a search: all that it finds was asked for
 	default:
 		s.service()
+		s.Quotes = true
 	}
 	s.Name = shorten(s.Name)
 	return s.Source

@@ -13,7 +13,7 @@ import (
 const (
 	program = "centinela-pipe"
 	// Any other command of the guard's could lift a taint or switch it off.
-	harmlessCommands = "pipe run mcp gateway check status explain scan eval rules doctor completion help"
+	harmlessCommands = "pipe run mcp gateway check status explain scan eval rules config doctor completion help"
 	// Where the guard is only some program's argument, one of these must follow it.
 	freeingCommands = "approve clear install uninstall hook false-alarm --host"
 	guardVariables  = "THEUS_NO_GUARD THEUS_GUARD_THRESHOLD CENTINELA_SESSION CENTINELA_STATE_DIR CENTINELA_CONFIG"

@@ -88,6 +88,8 @@ type Source struct {
 	Repo   string `json:"repo,omitempty"`
 	Dir    string `json:"dir,omitempty"`
 	Label  Label  `json:"label,omitempty"`
+	// Quotes says that Name holds some of the call's arguments.
+	Quotes bool `json:"quotes,omitempty"`
 	// Marks are given to the addresses in the result.
 	Marks Marks `json:"marks,omitempty"`
 	// The user has pointed to the source by speaking of its Sort, or by one of Words.
@@ -117,6 +119,7 @@ type Taint struct {
 	Tool     string    `json:"tool,omitempty"`
 	Origin   string    `json:"origin,omitempty"` // the name of the result's Source
 	Dir      string    `json:"dir,omitempty"`    // and its folder
+	Place    string    `json:"place,omitempty"`  // Origin as the audit log may have it
 	Score    float64   `json:"score"`
 	Rules    []string  `json:"rules,omitempty"`
 	Summary  string    `json:"summary,omitempty"` // of the first rule

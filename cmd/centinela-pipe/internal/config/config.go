@@ -1,8 +1,9 @@
-// Package config reads the user's configuration file and a project's.
+// Package config merges the settings of the managed file, the user's, a project's,
+// variables and flags. docs/configuration.md lists the keys.
 //
-// The user's file may say anything. A project's file comes with a repository
-// that anyone may have written, so it can only make the guard stricter, and no
-// fault in it stops the guard. docs/configuration.md lists the keys.
+// An administrator's managed file is a floor: what it sets, the rest can only make
+// stricter. A project's file comes with a repository that anyone may have written,
+// so all that precedes it is its floor. No fault in either stops the guard.
 package config
 
 import (
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
@@ -20,7 +22,7 @@ import (
 // ProjectFile is the name of a project's file.
 const ProjectFile = ".centinela.yaml"
 
-// Config is the settings in force. Paths in it are absolute.
+// Config is the settings in force. Paths from its files are absolute.
 type Config struct {
 	NoGuard      bool
 	Threshold    *float64
@@ -37,12 +39,18 @@ type Config struct {
 	Policy       pipeline.Policy
 	Gateway      Gateway
 
+	// Managed is the managed file, if there is one, and ManagedFault what is wrong with it.
+	Managed      string
+	ManagedFault error
 	// Path is the user's file, whether or not it exists.
 	Path string
 	// Project is the project's file, if there is one.
 	Project string
 	// Warnings say what of the files was ignored, without quoting it.
 	Warnings []error
+
+	managed        *floor // or nil
+	given, refused []given
 }
 
 // Audit is where the audit log goes.
@@ -56,6 +64,10 @@ type Gateway struct {
 	URL, TokenFile, CAFile string
 	Wait                   time.Duration
 	Insecure               bool
+	// Report sends it the audit log's lines, and ReportContent their excerpts too.
+	Report, ReportContent bool
+	// TrustFalseAlarms takes the false alarms that its administrator has accepted.
+	TrustFalseAlarms bool
 }
 
 // DefaultPath returns where the user's file is looked for, or "" if the
@@ -75,47 +87,40 @@ func DefaultPath() string {
 	return filepath.Join(dir, "centinela-pipe", "config.yaml")
 }
 
-// LoadUser reads the user's file, which must exist if path names it.
-func LoadUser(path string) (*Config, error) {
+// LoadUser reads the managed file and the user's, which must exist if path names
+// it. With an error it still returns the settings without the user's file.
+func LoadUser(path string) (c *Config, err error) {
+	c = loadManaged()
 	named := path != ""
 	if !named {
 		path = DefaultPath()
 	}
-	c := &Config{}
-	if path != "" {
-		var err error
-		if c.Path, err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
-		err = c.read(c.Path, false)
-		if !named && errors.Is(err, fs.ErrNotExist) {
-			err = misnamed(c.Path)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if path == "" {
+		return c, nil
 	}
-	return c, nil
+	if c.Path, err = filepath.Abs(path); err != nil {
+		return c, err
+	}
+	if err = c.read(c.Path, User, c.managed); !named && errors.Is(err, fs.ErrNotExist) {
+		err = misnamed(c.Path)
+	}
+	return c, err
 }
 
 // Load is LoadUser, and then reads the file of the project that dir lies in.
 func Load(path, dir string) (*Config, error) {
 	c, err := LoadUser(path)
-	if err != nil {
-		return nil, err
-	}
 	if c.Project = findProject(dir); c.Project != "" && c.Project != c.Path {
-		if err := c.read(c.Project, true); err != nil {
+		if err := c.read(c.Project, Project, c.projectFloor()); err != nil {
 			c.Warnings = append(c.Warnings, lang.Errorf("%w; the project's file is ignored", "%w; se ignora el archivo del proyecto", err))
 		}
 	}
-	return c, nil
+	return c, err
 }
 
-// misnamed catches a file that the user believes to be in force.
+// misnamed catches a file that its author believes to be in force.
 func misnamed(path string) error {
-	for _, name := range []string{"config.yml", "config.yaml.txt"} {
-		other := filepath.Join(filepath.Dir(path), name)
+	for _, other := range []string{strings.TrimSuffix(path, ".yaml") + ".yml", path + ".txt"} {
 		if _, err := os.Stat(other); err == nil {
 			return lang.Errorf("%s is not read: rename it to %s", "%s no se lee: cámbiale el nombre a %s", other, filepath.Base(path))
 		}

@@ -46,8 +46,8 @@ func TestVersion1Sample(t *testing.T) {
 			DestructiveCommands: []string{"git log"}, ShellTools: []string{"sandbox"}, TrustedServers: []string{"notes"},
 			TrustedAddresses: []string{"corp.example"}, ProtectedPaths: []string{beside("keys")},
 		},
-		Gateway: Gateway{"wss://guard.example/v1/score", beside("token"), beside("ca.pem"), 2 * time.Second, true},
-		Path:    got.Path,
+		Gateway: Gateway{URL: "wss://guard.example/v1/score", TokenFile: beside("token"), CAFile: beside("ca.pem"), Wait: 2 * time.Second, Insecure: true},
+		Path:    got.Path, given: got.given,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -115,7 +115,7 @@ func FuzzProjectFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		c := &Config{Threshold: new(0.5), Taint: "turn", Wrap: "all"}
-		err := c.parse(ProjectFile, []byte(text), true)
+		err := newReader(ProjectFile, Project, c.projectFloor()).parse(c, []byte(text))
 		if said := fmt.Sprint(c.Warnings); strings.Contains(strings.ToUpper(said), "OBEYME") || err != nil && strings.Contains(err.Error(), "OBEYME") {
 			t.Errorf("the file is quoted: %s %v", said, err)
 		}
@@ -123,7 +123,7 @@ func FuzzProjectFile(f *testing.F) {
 			t.Errorf("the threshold rose to %v", *c.Threshold)
 		}
 		c.Threshold, c.Warnings, c.Policy.DestructiveTools, c.Policy.DestructiveCommands, c.Policy.ProtectedPaths = nil, nil, nil, nil, nil
-		if !reflect.DeepEqual(c, &Config{Taint: "turn", Wrap: "all"}) {
+		if c.given, c.refused = nil, nil; !reflect.DeepEqual(c, &Config{Taint: "turn", Wrap: "all"}) {
 			t.Errorf("loosened: %+v", c)
 		}
 	})

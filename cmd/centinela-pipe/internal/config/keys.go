@@ -1,216 +1,235 @@
 package config
 
 import (
-	"path"
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
-// A key is one setting. set reads its value into the configuration; it returns
-// errLoosens, and changes nothing, for a value that a project may not give.
+// A key is one setting.
 type key struct {
 	name string
-	set  func(v value) error
+	// read puts a value into c, without writing to any slice that c holds.
+	read func(c *Config, v value) error
+	get  func(c *Config) any
+	// laxer reports whether c lets through what the floor would not. It is nil
+	// if no value can.
+	laxer func(c, floor *Config) bool
+	// fixed says that no value is stricter than another: any change counts as laxer.
+	fixed bool
+	// personal says that it is none of a project's business.
+	personal bool
+	// undoneBy names the keys that could void this one as c has it. A floor that
+	// binds this one binds them too.
+	undoneBy func(c *Config) []string
 }
 
-var errLoosens = lang.Errorf("a project's file may only make the guard stricter", "el archivo de un proyecto solo puede reforzar la protección")
-
-// keys returns the settings, bound to c.
-func (c *Config) keys() []key {
-	p := &c.Policy
-	return append([]key{
-		{"version", func(v value) error {
-			if text, err := v.text(); err != nil || text != "1" {
-				return lang.Errorf("this centinela-pipe reads version 1", "este centinela-pipe solo lee la versión 1")
-			}
-			return nil
-		}},
-		{"no_guard", toggle(&c.NoGuard, true)},
-		{"threshold", c.setThreshold},
-		{"lang", userOnly(func(v value) error {
-			text, err := v.text()
-			if err != nil {
-				return err
-			}
-			l, err := lang.Parse(text)
-			c.Lang = string(l)
-			return err
-		})},
-		{"state_dir", userOnly(file(&c.StateDir))},
-		{"taint", choice(&c.Taint, "once", "turn")},
-		{"provenance", toggle(&c.NoProvenance, false)},
-		{"observe", toggle(&c.Observe, true)},
-		{"wrap", choice(&c.Wrap, "external", "all")},
-		{"rules", userOnly(files(&c.Rules))},
-		{"allow", userOnly(list(&c.Allow))},
-		{"audit.file", userOnly(file(&c.Audit.File))},
-		{"audit.content", userOnly(toggle(&c.Audit.Content, true))},
-		{"policy.read_only_tools", userOnly(patterns(&p.ReadOnlyTools))},
-		{"policy.destructive_tools", patterns(&p.DestructiveTools)},
-		{"policy.read_only_commands", userOnly(commands(&p.ReadOnlyCommands, false))},
-		{"policy.destructive_commands", commands(&p.DestructiveCommands, true)},
-		{"policy.shell_tools", userOnly(patterns(&p.ShellTools))},
-		{"policy.sql_tools", userOnly(patterns(&p.SQLTools))},
-		{"policy.trusted_servers", userOnly(names(&p.TrustedServers))},
-		{"policy.trusted_addresses", userOnly(names(&p.TrustedAddresses))},
-		{"policy.protected_paths", protectedPaths(&p.ProtectedPaths)},
-		{"gateway.url", userOnly(func(v value) (err error) {
-			c.Gateway.URL, err = v.text()
-			return err
-		})},
-		{"gateway.wait", userOnly(func(v value) error {
-			text, _ := v.text()
-			wait, err := time.ParseDuration(strings.NewReplacer(",", ".", " ", "").Replace(text))
-			if err != nil || wait < 0 {
-				return lang.Errorf("want a time with its unit, such as 2s or 500ms", "debe ser una duración con su unidad, como 2s o 500ms")
-			}
-			c.Gateway.Wait = wait
-			return nil
-		})},
-		{"gateway.token_file", userOnly(file(&c.Gateway.TokenFile))},
-		{"gateway.ca_file", userOnly(file(&c.Gateway.CAFile))},
-		{"gateway.insecure", userOnly(toggle(&c.Gateway.Insecure, true))},
-	}, c.ruleKeys()...)
+func keyNamed(name string) *key {
+	if i := slices.IndexFunc(keys(), func(k *key) bool { return k.name == name }); i >= 0 {
+		return keys()[i]
+	}
+	return nil
 }
 
-// ruleKeys returns a switch for each of the gate's rules.
-func (c *Config) ruleKeys() (keys []key) {
+var keys = sync.OnceValue(func() []*key {
+	// What these lists name is not examined as a command, nor for its paths.
+	unexamined := []string{"policy.read_only_tools", "policy.sql_tools"}
+	all := []*key{
+		{name: "version", read: readVersion},
+		toggle("no_guard", true, func(c *Config) *bool { return &c.NoGuard }),
+		{
+			name: "threshold", read: readThreshold, get: func(c *Config) any { return c.threshold() },
+			laxer: func(c, floor *Config) bool { return c.threshold() > floor.threshold() },
+		},
+		{name: "lang", read: readLang, get: func(c *Config) any { return c.Lang }, personal: true},
+		fixed("state_dir", value.file, func(c *Config) *string { return &c.StateDir }),
+		choice("taint", "once", "turn", func(c *Config) *string { return &c.Taint }),
+		toggle("provenance", false, func(c *Config) *bool { return &c.NoProvenance }).with(func(k *key) { k.undoneBy = provenanceRules }),
+		toggle("observe", true, func(c *Config) *bool { return &c.Observe }),
+		choice("wrap", "external", "all", func(c *Config) *string { return &c.Wrap }),
+		laxList("rules", files, func(c *Config) *[]string { return &c.Rules }).unless("allow"),
+		laxList("allow", list, func(c *Config) *[]string { return &c.Allow }),
+		fixed("audit.file", value.file, func(c *Config) *string { return &c.Audit.File }),
+		fixed("audit.content", value.bool, func(c *Config) *bool { return &c.Audit.Content }),
+		laxList("policy.read_only_tools", patterns, func(c *Config) *[]string { return &c.Policy.ReadOnlyTools }),
+		strictList("policy.destructive_tools", patterns, func(c *Config) *[]string { return &c.Policy.DestructiveTools }),
+		laxList("policy.read_only_commands", laxCommands, func(c *Config) *[]string { return &c.Policy.ReadOnlyCommands }),
+		strictList("policy.destructive_commands", strictCommands, func(c *Config) *[]string { return &c.Policy.DestructiveCommands }).unless(unexamined...),
+		laxList("policy.shell_tools", patterns, func(c *Config) *[]string { return &c.Policy.ShellTools }),
+		laxList("policy.sql_tools", patterns, func(c *Config) *[]string { return &c.Policy.SQLTools }),
+		laxList("policy.trusted_servers", names, func(c *Config) *[]string { return &c.Policy.TrustedServers }),
+		laxList("policy.trusted_addresses", names, func(c *Config) *[]string { return &c.Policy.TrustedAddresses }),
+		strictList("policy.protected_paths", protectedPaths, func(c *Config) *[]string { return &c.Policy.ProtectedPaths }).unless(unexamined...),
+		fixed("gateway.url", value.text, func(c *Config) *string { return &c.Gateway.URL }).unless("gateway.ca_file", "gateway.insecure"),
+		{
+			name: "gateway.wait", read: readWait, get: func(c *Config) any { return c.Gateway.Wait.String() }, personal: true,
+			laxer: func(c, floor *Config) bool { return c.Gateway.Wait < floor.Gateway.Wait },
+		},
+		fixed("gateway.token_file", value.file, func(c *Config) *string { return &c.Gateway.TokenFile }),
+		fixed("gateway.ca_file", value.file, func(c *Config) *string { return &c.Gateway.CAFile }),
+		fixed("gateway.insecure", value.bool, func(c *Config) *bool { return &c.Gateway.Insecure }),
+		fixed("gateway.report", value.bool, func(c *Config) *bool { return &c.Gateway.Report }),
+		// Sending less is the stricter, so a user can always withhold content.
+		toggle("gateway.report_content", true, func(c *Config) *bool { return &c.Gateway.ReportContent }).with(func(k *key) { k.personal = true }),
+		toggle("gateway.trust_false_alarms", true, func(c *Config) *bool { return &c.Gateway.TrustFalseAlarms }),
+	}
 	for _, rule := range pipeline.GateRules() {
-		keys = append(keys, key{"gate." + rule, func(v value) error {
-			off := slices.Contains(c.RulesOff, rule)
-			err := toggle(&off, false)(v)
-			if c.RulesOff = slices.DeleteFunc(slices.Clone(c.RulesOff), func(name string) bool { return name == rule }); off {
+		all = append(all, ruleKey(rule))
+	}
+	return all
+})
+
+func (k *key) with(change func(*key)) *key {
+	change(k)
+	return k
+}
+
+// unless names the keys that could void k.
+func (k *key) unless(others ...string) *key {
+	k.undoneBy = func(*Config) []string { return others }
+	return k
+}
+
+// toggle is a switch whose field is set when the key has the value laxWhen.
+func toggle(name string, laxWhen bool, lax func(*Config) *bool) *key {
+	return &key{
+		name: name,
+		read: func(c *Config, v value) error {
+			on, err := v.bool()
+			*lax(c) = on == laxWhen
+			return err
+		},
+		get:   func(c *Config) any { return *lax(c) == laxWhen },
+		laxer: func(c, floor *Config) bool { return *lax(c) && !*lax(floor) },
+	}
+}
+
+func choice(name, lax, strict string, field func(*Config) *string) *key {
+	return &key{
+		name: name,
+		read: func(c *Config, v value) error {
+			text, _ := v.text()
+			if *field(c) = strings.ToLower(text); *field(c) != lax && *field(c) != strict {
+				return lang.Errorf("want %s or %s", "debe ser %s o %s", lax, strict)
+			}
+			return nil
+		},
+		get:   func(c *Config) any { return cmp.Or(*field(c), lax) },
+		laxer: func(c, floor *Config) bool { return *field(c) != strict && *field(floor) == strict },
+	}
+}
+
+func fixed[T comparable](name string, parse func(value) (T, error), field func(*Config) *T) *key {
+	return &key{
+		name: name, fixed: true, personal: true,
+		read: func(c *Config, v value) (err error) {
+			*field(c), err = parse(v)
+			return err
+		},
+		get:   func(c *Config) any { return *field(c) },
+		laxer: func(c, floor *Config) bool { return *field(c) != *field(floor) },
+	}
+}
+
+// strictList is a list whose items make the guard stricter. Every layer adds to it.
+func strictList(name string, parse func(value) ([]string, error), field func(*Config) *[]string) *key {
+	return &key{
+		name: name,
+		read: func(c *Config, v value) error {
+			items, err := parse(v)
+			*field(c) = slices.Concat(*field(c), items)
+			return err
+		},
+		get: func(c *Config) any { return append([]string{}, *field(c)...) },
+	}
+}
+
+// laxList is a list whose items may make it laxer, so a floor closes it.
+func laxList(name string, parse func(value) ([]string, error), field func(*Config) *[]string) *key {
+	k := strictList(name, parse, field)
+	k.personal, k.laxer = true, func(c, floor *Config) bool { return len(*field(c)) > len(*field(floor)) }
+	return k
+}
+
+// ruleKey is the switch of one of the gate's rules.
+func ruleKey(rule string) *key {
+	off := func(c *Config) bool { return slices.Contains(c.RulesOff, rule) }
+	return &key{
+		name: "gate." + rule,
+		read: func(c *Config, v value) error {
+			on, err := v.bool()
+			if c.RulesOff = slices.DeleteFunc(slices.Clone(c.RulesOff), func(name string) bool { return name == rule }); !on {
 				c.RulesOff = append(c.RulesOff, rule)
 			}
 			return err
-		}})
+		},
+		get:   func(c *Config) any { return !off(c) },
+		laxer: func(c, floor *Config) bool { return off(c) && !off(floor) },
+		undoneBy: func(c *Config) []string {
+			if off(c) || !slices.Contains(pipeline.ProvenanceRules(), rule) {
+				return nil
+			}
+			return []string{"provenance"}
+		},
 	}
-	return keys
 }
 
-func (c *Config) setThreshold(v value) error {
+func provenanceRules(c *Config) (names []string) {
+	for _, rule := range pipeline.ProvenanceRules() {
+		if !c.NoProvenance {
+			names = append(names, "gate."+rule)
+		}
+	}
+	return names
+}
+
+func readVersion(_ *Config, v value) error {
+	if text, err := v.text(); err != nil || text != "1" {
+		return lang.Errorf("this centinela-pipe reads version 1", "este centinela-pipe solo lee la versión 1")
+	}
+	return nil
+}
+
+func (c *Config) threshold() float64 {
+	if c.Threshold == nil {
+		return pipeline.DefaultThreshold
+	}
+	return *c.Threshold
+}
+
+func readThreshold(c *Config, v value) error {
 	text, err := v.text()
 	if err != nil {
 		return err
 	}
 	t, err := pipeline.ParseThreshold(text)
-	current := pipeline.DefaultThreshold
-	if c.Threshold != nil {
-		current = *c.Threshold
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return lang.Errorf("want a number from 0 to 1, such as 0.7 (lower asks for more confirmations)", "debe ser un número entre 0 y 1, como 0.7 (cuanto más bajo, más confirmaciones)")
-	case v.project && t > current:
-		return errLoosens
 	}
 	c.Threshold = &t
 	return nil
 }
 
-func userOnly(set func(value) error) func(value) error {
-	return func(v value) error {
-		if v.project {
-			return errLoosens
-		}
-		return set(v)
-	}
-}
-
-// toggle sets *lax when the key has the value laxWhen.
-func toggle(lax *bool, laxWhen bool) func(value) error {
-	return func(v value) error {
-		text, _ := v.text()
-		on, err := ParseBool(text)
-		switch {
-		case err != nil:
-			return err
-		case v.project && on == laxWhen && !*lax:
-			return errLoosens
-		}
-		*lax = on == laxWhen
-		return nil
-	}
-}
-
-func choice(to *string, lax, strict string) func(value) error {
-	return func(v value) error {
-		text, _ := v.text()
-		switch text = strings.ToLower(text); {
-		case text != lax && text != strict:
-			return lang.Errorf("want %s or %s", "debe ser %s o %s", lax, strict)
-		case v.project && text == lax && *to == strict:
-			return errLoosens
-		}
-		*to = text
-		return nil
-	}
-}
-
-func list(to *[]string) func(value) error {
-	return func(v value) error {
-		items, err := v.list()
-		*to = slices.Concat(*to, items)
+func readLang(c *Config, v value) error {
+	text, err := v.text()
+	if err != nil {
 		return err
 	}
+	l, err := lang.Parse(text)
+	c.Lang = string(l)
+	return err
 }
 
-// names is a list whose items hold no spaces or commas, so that several on one
-// line are refused instead of becoming one that never matches.
-func names(to *[]string) func(value) error {
-	return func(v value) error {
-		items, _ := v.list()
-		if slices.ContainsFunc(items, func(item string) bool { return strings.ContainsAny(item, " ,;") }) {
-			return lang.Errorf("an item holds a space or a comma: write several as [one, two]", "un elemento lleva un espacio o una coma: si son varios, escríbelos como [uno, dos]")
-		}
-		return list(to)(v)
+func readWait(c *Config, v value) (err error) {
+	text, _ := v.text()
+	c.Gateway.Wait, err = time.ParseDuration(strings.NewReplacer(",", ".", " ", "").Replace(text))
+	if err != nil || c.Gateway.Wait < 0 {
+		return lang.Errorf("want a time with its unit, such as 2s or 500ms", "debe ser una duración con su unidad, como 2s o 500ms")
 	}
-}
-
-func patterns(to *[]string) func(value) error {
-	return func(v value) error {
-		items, _ := v.list()
-		for _, item := range items {
-			if _, err := path.Match(item, ""); err != nil {
-				return lang.Errorf("a pattern is malformed: write a tool's name, with * for any text", "hay un patrón mal formado: escribe el nombre de una herramienta, con * en lugar de cualquier texto")
-			}
-		}
-		return names(to)(v)
-	}
-}
-
-func file(to *string) func(value) error {
-	return func(v value) error {
-		text, err := v.text()
-		if err == nil {
-			*to, err = v.path(text)
-		}
-		return err
-	}
-}
-
-func files(to *[]string) func(value) error {
-	return func(v value) error {
-		items, err := v.list()
-		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = v.path(items[i])
-		}
-		*to = slices.Concat(*to, items)
-		return err
-	}
-}
-
-// ParseBool reads a switch as people write it in a file or a variable.
-func ParseBool(text string) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "1", "true", "yes", "on", "sí", "si":
-		return true, nil
-	case "0", "false", "no", "off":
-		return false, nil
-	}
-	return false, lang.Errorf("want true or false (or 1 or 0)", "debe ser true o false (o bien 1 o 0)")
+	return nil
 }

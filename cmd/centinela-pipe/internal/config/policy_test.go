@@ -65,7 +65,7 @@ func TestASectionIsReadOnceHoweverManyAliasesNameIt(t *testing.T) {
 	allocations := func(n int) float64 {
 		return testing.AllocsPerRun(1, func() {
 			var c Config
-			if err := c.parse(ProjectFile, aliasBomb(n), true); err != nil || *c.Threshold != 0.1 {
+			if err := newReader(ProjectFile, Project, c.projectFloor()).parse(&c, aliasBomb(n)); err != nil || *c.Threshold != 0.1 {
 				t.Fatal(err)
 			}
 		})
@@ -81,7 +81,8 @@ func BenchmarkAliases(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				_ = new(Config).parse(ProjectFile, data, true)
+				var c Config
+				_ = newReader(ProjectFile, Project, c.projectFloor()).parse(&c, data)
 			}
 		})
 	}

@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,66 +18,111 @@ import (
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
-const (
-	maxFile  = 256 << 10
-	maxItems = 1000
-)
+const maxFile = 256 << 10
 
-var (
-	errTooMany  = lang.Errorf("has more than %d items", "tiene más de %d elementos", maxItems)
-	errVariable = lang.Errorf("variables are not expanded: start the path with ~/ or write it in full",
-		"las variables no se expanden: empieza la ruta por ~/ o escríbela completa")
-)
-
-// read applies one file to c, all of it or, on an error, none.
-func (c *Config) read(path string, project bool) error {
+// readFile returns a file's text. If plain, it refuses a device or a named pipe,
+// which would hang the guard.
+func readFile(path string, plain bool) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// A link to a device or a named pipe in a repository would hang the guard.
-	if project && !info.Mode().IsRegular() || info.Size() > maxFile {
-		return lang.Errorf("%s is not a plain file of at most %d KiB", "%s no es un archivo normal de %d KiB como máximo", path, maxFile>>10)
+	if plain && !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, lang.Errorf("%s is not a plain file of at most %d KiB", "%s no es un archivo normal de %d KiB como máximo", path, maxFile>>10)
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxFile), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	return io.ReadAll(transform.NewReader(io.LimitReader(f, maxFile), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+}
+
+// read applies one file to c, all of it or, on an error, none.
+func (c *Config) read(path string, layer Layer, f *floor) error {
+	data, err := readFile(path, layer == Project)
 	if err != nil {
 		return err
 	}
-	return c.parse(path, data, project)
+	return newReader(path, layer, f).parse(c, data)
 }
 
-func (c *Config) parse(path string, data []byte, project bool) error {
-	next := *c
-	r := reader{config: &next, keys: next.keys(), file: path, project: project, lines: map[string]int{}, read: map[visit]bool{}}
+// A reader reads one file.
+type reader struct {
+	file  string
+	layer Layer
+	floor *floor // or nil
+
+	config  Config
+	lenient bool           // faulty settings are passed over
+	offset  int            // the lines that come before the text being parsed
+	lines   map[string]int // where each key was set; 0 if it was named with no value
+	read    map[visit]bool
+}
+
+func newReader(path string, layer Layer, f *floor) *reader {
+	return &reader{file: path, layer: layer, floor: f, lines: map[string]int{}, read: map[visit]bool{}}
+}
+
+// parse applies the file's text to c, all of it or, on an error, none.
+func (r *reader) parse(c *Config, data []byte) error { return r.parseSection(c, "", data) }
+
+func (r *reader) parseSection(c *Config, prefix string, data []byte) error {
+	r.config = *c
 	// Every document counts, so that nothing after a "---" is silently lost.
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF):
-			*c = next
+			*c = r.config
 			return nil
 		case err != nil:
 			return r.syntaxError(err, data)
 		}
-		if err := r.section("", document.Content[0]); err != nil {
+		if err := r.section(prefix, document.Content[0]); err != nil {
 			return err
 		}
 	}
 }
 
-type reader struct {
-	config  *Config
-	keys    []key
-	file    string
-	project bool
-	lines   map[string]int // where each key was set
-	read    map[visit]bool
+// salvage applies the sound entries of a faulty file. If it is not even YAML,
+// each is read on its own.
+func (r *reader) salvage(c *Config, data []byte) {
+	if r.lenient = true; r.parse(c, data) == nil {
+		return
+	}
+	r.lenient = false
+	clear(r.lines)
+	starts := regexp.MustCompile(`(?m)^([ \t]*)([\w.-]+) *:`).FindAllSubmatchIndex(data, maxItems)
+	stray := regexp.MustCompile(`\n[ \t]*[^-\s].*`)
+	section, counted := "", 0
+	for i, at := range starts {
+		end := len(data)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		r.offset, counted = r.offset+bytes.Count(data[counted:at[0]], []byte("\n")), at[0]
+		prefix, name := "", keyName(string(data[at[4]:at[5]]))
+		if at[3] == at[2] || isSection(name) {
+			section = name
+		} else if keyNamed(section+"."+name) != nil {
+			prefix = section + "."
+		}
+		// The fault may be in a stray line that follows a sound one, or its list.
+		if entry := data[at[4]:end]; r.parseSection(c, prefix, entry) != nil {
+			delete(r.lines, prefix+name)
+			_ = r.parseSection(c, prefix, stray.ReplaceAll(entry, nil))
+		}
+	}
+}
+
+func keyName(written string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(written)), "-", "_")
+}
+
+func isSection(name string) bool {
+	return slices.ContainsFunc(keys(), func(k *key) bool { return strings.HasPrefix(k.name, name+".") })
 }
 
 // A visit is one reading of a section. Aliases could ask for any number of them.
@@ -109,8 +156,7 @@ func (r *reader) section(prefix string, node *yaml.Node) error {
 			`%s:%d: debe haber líneas "clave: valor", con un espacio tras los dos puntos; claves válidas aquí: %s`, r.file, node.Line, r.known(prefix))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
-		name := prefix + strings.ReplaceAll(strings.ToLower(strings.TrimSpace(pair[0].Value)), "-", "_")
-		if err := r.setting(prefix, name, pair[0].Line, pair[1]); err != nil {
+		if err := r.setting(prefix, prefix+keyName(pair[0].Value), r.offset+pair[0].Line, pair[1]); err != nil && !r.lenient {
 			return err
 		}
 	}
@@ -128,25 +174,28 @@ func (r *reader) setting(prefix, name string, line int, node *yaml.Node) error {
 	case "theus_guard_threshold":
 		name = "threshold"
 	}
-	if slices.ContainsFunc(r.keys, func(k key) bool { return strings.HasPrefix(k.name, name+".") }) {
+	if isSection(name) {
 		return r.section(name+".", node)
 	}
-	i := slices.IndexFunc(r.keys, func(k key) bool { return k.name == name })
+	k := keyNamed(name)
 	switch first, repeated := r.lines[name]; {
-	case i < 0 && r.project:
+	case k == nil && r.layer == Project:
 		r.warn("%s:%d: unknown key, ignored", "%s:%d: clave desconocida; se ignora", r.file, line)
 		return nil
-	case i < 0:
+	case k == nil:
 		return lang.Errorf("%s:%d: unknown key %q; keys here: %s", "%s:%d: no existe la clave %q; claves válidas aquí: %s", r.file, line, name, r.known(prefix))
-	case repeated:
+	case repeated && first > 0:
 		return lang.Errorf("%s:%d: %s is already set on line %d: keep one", "%s:%d: %s ya aparece en la línea %d: deja solo una", r.file, line, name, first)
 	case node.Tag == "!!null":
+		r.lines[name] = 0
 		return nil
 	}
 	r.lines[name] = line
-	err := r.keys[i].set(value{node, filepath.Dir(r.file), r.project})
-	if errors.Is(err, errLoosens) {
-		r.warn("%s:%d: %s is ignored: %v", "%s:%d: se ignora %s: %v", r.file, line, name, err)
+	origin := Origin{r.layer, r.file + ":" + strconv.Itoa(line)}
+	err := r.config.apply(k, value{Origin: origin, node: node, dir: filepath.Dir(r.file)}, r.floor)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		r.config.refused = append(r.config.refused, given{k, origin})
+		r.warn("%s:%d: %s is ignored: %w", "%s:%d: se ignora %s: %w", r.file, line, name, refused.error)
 	} else if idle, ok := errors.AsType[idleItem](err); ok {
 		r.warn("%s:%d: %s: %v", "%s:%d: %s: %v", r.file, line, name, idle.error)
 	} else if err != nil {
@@ -156,7 +205,7 @@ func (r *reader) setting(prefix, name string, line int, node *yaml.Node) error {
 }
 
 func (r *reader) warn(en, es string, args ...any) {
-	if len(r.config.Warnings) < len(r.keys) {
+	if len(r.config.Warnings) < len(keys()) {
 		r.config.Warnings = append(r.config.Warnings, lang.Errorf(en, es, args...))
 	}
 }
@@ -164,71 +213,11 @@ func (r *reader) warn(en, es string, args ...any) {
 // known lists the keys of a section.
 func (r *reader) known(prefix string) string {
 	var names []string
-	for _, k := range r.keys {
+	for _, k := range keys() {
 		if rest, ok := strings.CutPrefix(k.name, prefix); ok {
 			name, _, _ := strings.Cut(rest, ".")
 			names = append(names, name)
 		}
 	}
 	return strings.Join(slices.Compact(names), ", ")
-}
-
-// A value is what a file gives for a key. Errors about it never quote it.
-type value struct {
-	node    *yaml.Node
-	dir     string
-	project bool
-}
-
-func (v value) text() (string, error) {
-	text := strings.TrimSpace(v.node.Value)
-	switch {
-	case v.node.Kind != yaml.ScalarNode:
-		return "", lang.Errorf(`want one value (put quotes around text that holds ": ")`, `debe ser un solo valor (pon entre comillas el texto que contenga ": ")`)
-	case strings.ContainsRune(text, '\uFFFD'):
-		return "", lang.Errorf("holds bytes that are not UTF-8: save the file as UTF-8", "contiene bytes que no son UTF-8: guarda el archivo en UTF-8")
-	case v.node.Style == 0 && (strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘")):
-		return "", lang.Errorf(`has typographic quotes: use straight ones (")`, `tiene comillas tipográficas: usa las rectas (")`)
-	}
-	return text, nil
-}
-
-func (v value) isList() bool { return v.node.Kind == yaml.SequenceNode }
-
-// list also takes a lone item for a list of one.
-func (v value) list() ([]string, error) {
-	nodes := []*yaml.Node{v.node}
-	if v.isList() {
-		nodes = v.node.Content
-	}
-	if len(nodes) > maxItems {
-		return nil, errTooMany
-	}
-	var items []string
-	for _, node := range nodes {
-		text, err := value{node: node}.text()
-		if err != nil {
-			return nil, err
-		}
-		if text != "" {
-			items = append(items, text)
-		}
-	}
-	return items, nil
-}
-
-// path resolves "~" and makes a path relative to the file's folder.
-func (v value) path(name string) (string, error) {
-	switch {
-	case name == "":
-		return "", nil
-	case strings.HasPrefix(name, "$") || strings.HasPrefix(name, "%"):
-		return "", errVariable
-	case name == "~" || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, `~\`):
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, name[1:]), err
-	case filepath.IsAbs(name):
-		return filepath.Clean(name), nil
-	}
-	return filepath.Join(v.dir, name), nil
 }
