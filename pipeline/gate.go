@@ -83,8 +83,16 @@ type check struct {
 	call    Call
 	read    gate.Call
 	effects *gate.Effects // nil if it has none
+	args    string        // their digest, once it is needed
 	grave   bool          // it may not pass without the state
 	grounds
+}
+
+func (k *check) digest() string {
+	if k.args == "" {
+		k.args = policy.Digest(k.call.Args)
+	}
+	return k.args
 }
 
 // grounds are the reasons to ask about one call.
@@ -186,7 +194,7 @@ func (k *check) gather(m *gate.Memory) {
 // redeem uses up a yes that was given to this very call, if it covers all the
 // grounds, and returns its question.
 func (k *check) redeem(tx *state.Tx) *state.Question {
-	c, args := &k.call, policy.Digest(k.call.Args)
+	c, args := &k.call, k.digest()
 	i := slices.IndexFunc(tx.Questions, func(q state.Question) bool {
 		if q.Phase == state.Approved {
 			return q.Args == args && q.Tool == c.Tool && q.Server == c.server() && q.Dir == k.dir(c.Dir)
@@ -243,7 +251,7 @@ func (k *check) ask(d *Decision, m *gate.Memory) {
 	c := &k.call
 	q := state.Question{
 		Phase: state.Asked, Expires: time.Now().Add(questionLife), Prompted: c.Stage == HookAsks,
-		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: c.server(), Args: policy.Digest(c.Args), Dir: k.dir(c.Dir),
+		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: c.server(), Args: k.digest(), Dir: k.dir(c.Dir),
 		Through: m.LastTaint, Clears: len(k.taints) > 0 && !k.options.WholeTurn,
 	}
 	for _, f := range k.shown() {

@@ -16,6 +16,8 @@ import (
 const (
 	actionLength = 700
 	shownTaints  = 3
+	// maxTidied is the size up to which arguments are rid of needless escapes.
+	maxTidied = 256 << 10
 	// An edit shows this many lines of each of its sides, and this much of each line.
 	shownLines, lineLength = 4, 160
 )
@@ -165,7 +167,13 @@ func (k *check) describeAction(show func(string) string) string {
 		lines := []string{name + ": " + k.bothEnds(strings.Join(files, ", "), lineLength, show)}
 		return strings.Join(slices.Concat(lines, k.fewLines("- ", removed, show), k.fewLines("+ ", added, show)), "\n")
 	}
-	return name + ": " + k.bothEnds(cmp.Or(k.read.Command, policy.Readable(k.call.Args)), actionLength, show)
+	text := k.read.Command
+	if text == "" && len(k.call.Args) > maxTidied {
+		text = string(k.call.Args)
+	} else if text == "" {
+		text = policy.Readable(k.call.Args)
+	}
+	return name + ": " + k.bothEnds(text, actionLength, show)
 }
 
 // edit returns the files that a call edits, and the lines that it removes and
@@ -175,14 +183,14 @@ func (k *check) edit() (files, removed, added []string) {
 		return nil, nil, nil
 	}
 	for _, l := range k.read.Leaves {
-		lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(l.Text, "\r\n", "\n"), "\n"), "\n")
+		lines := slices.Collect(strings.Lines(l.Text))
 		switch {
 		case l.Has("path file filename filepath"):
 			files = append(files, l.Text)
 		case strings.Contains(l.Text, "*** Begin Patch"):
 			for _, line := range lines {
 				if _, file, ok := strings.Cut(line, ": "); ok && strings.HasPrefix(line, "*** ") {
-					files = append(files, file)
+					files = append(files, strings.TrimSpace(file))
 				} else if rest, ok := strings.CutPrefix(line, "-"); ok {
 					removed = append(removed, rest)
 				} else if rest, ok := strings.CutPrefix(line, "+"); ok {
@@ -198,10 +206,11 @@ func (k *check) edit() (files, removed, added []string) {
 		}
 	}
 	// Lines that an edit repeats only say where it goes.
-	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
+	same := func(a, b string) bool { return strings.TrimRight(a, "\r\n") == strings.TrimRight(b, "\r\n") }
+	for len(removed) > 0 && len(added) > 0 && same(removed[0], added[0]) {
 		removed, added = removed[1:], added[1:]
 	}
-	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
+	for len(removed) > 0 && len(added) > 0 && same(removed[len(removed)-1], added[len(added)-1]) {
 		removed, added = removed[:len(removed)-1], added[:len(added)-1]
 	}
 	return files, removed, added
@@ -213,7 +222,7 @@ func (s *Session) fewLines(sign string, lines []string, show func(string) string
 	for i, line := range lines {
 		switch {
 		case i < shownLines-1 || i == len(lines)-1 || len(lines) == shownLines+1:
-			shown = append(shown, sign+s.bothEnds(strings.ReplaceAll(line, "\t", "  "), lineLength, show))
+			shown = append(shown, sign+s.bothEnds(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "), lineLength, show))
 		case i == shownLines-1:
 			shown = append(shown, sign+fmt.Sprintf(s.say.omittedLines, len(lines)-shownLines))
 		}

@@ -54,11 +54,20 @@ func (a Address) Key() Key {
 func (a Address) Host() string {
 	switch a.Kind {
 	case URL, Site:
-		return a.Name[:strings.IndexAny(a.Name+"/", "/?")]
+		return a.Name[:hostEnd(a.Name)]
 	case Email:
 		return a.Name[strings.LastIndexByte(a.Name, '@')+1:]
 	}
 	return ""
+}
+
+func hostEnd(url string) int {
+	for i := range len(url) {
+		if url[i] == '/' || url[i] == '?' {
+			return i
+		}
+	}
+	return len(url)
 }
 
 // Owner returns the wider address that whoever controls a also controls: the
@@ -69,15 +78,20 @@ func (a Address) Owner() (Address, bool) {
 	if host == "" || a.Kind == Site {
 		return Address{}, false
 	}
-	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+	if _, ok := parseIP(host); ok {
 		return Address{Site, host}, true
 	}
-	site, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if err != nil {
-		site = host
+	site := host
+	if strings.Count(host, ".") > 1 {
+		if registered, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+			site = registered
+		}
 	}
 	if a.Kind == Email {
 		return Address{Site, site}, !publicMail(site)
+	}
+	if tenantDepth(host) == 0 {
+		return Address{Site, site}, true
 	}
 	path, _, _ := strings.Cut(a.Name[len(host):], "?")
 	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
@@ -87,17 +101,22 @@ func (a Address) Owner() (Address, bool) {
 	if forge(host) && len(parts) >= 2 {
 		return Repository(parts[0] + "/" + parts[1]), true
 	}
-	if depth := tenantDepth(host); depth > 0 {
-		return Address{Site, host + "/" + strings.Join(parts[:min(depth, len(parts))], "/")}, true
+	return Address{Site, host + "/" + strings.Join(parts[:min(tenantDepth(host), len(parts))], "/")}, true
+}
+
+func parseIP(host string) (netip.Addr, bool) {
+	if host == "" || !isDigit(host[len(host)-1]) && host[0] != '[' {
+		return netip.Addr{}, false // without the cost of an error
 	}
-	return Address{Site, site}, true
+	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return ip, err == nil
 }
 
 // Loopback reports whether the address names this machine.
 func (a Address) Loopback() bool {
 	host := a.Host()
-	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+	ip, ok := parseIP(host)
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") || ok && (ip.IsLoopback() || ip.IsUnspecified())
 }
 
 // Repository returns the address of the repository "owner/name".

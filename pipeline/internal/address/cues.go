@@ -19,6 +19,8 @@ const (
 	repoCue
 )
 
+const longestCue = 12
+
 var cueWords = sync.OnceValue(func() map[string]cue {
 	words := map[string]cue{}
 	for c, list := range map[cue]string{
@@ -64,7 +66,7 @@ var cueFilter = sync.OnceValue(func() *Filter { return NewFilter(maps.Keys(cueWo
 func (f *finder) announces(word []byte) announcement {
 	afterManager := f.manager
 	f.manager = false
-	var lower [12]byte
+	var lower [longestCue]byte
 	if len(word) > len(lower) || !cueFilter().MayHold(word) {
 		return nothing
 	}

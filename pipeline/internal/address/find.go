@@ -3,7 +3,9 @@ package address
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -16,11 +18,26 @@ type Sighting struct {
 }
 
 // Find returns the addresses in text, in order.
-func Find(text string) []Sighting {
-	var all []Sighting
-	f := finder{emit: func(s Sighting) { all = append(all, s) }}
-	f.scan([]byte(text), 0, len(text))
-	return all
+func Find(text string) []Sighting { return slices.Collect(Sightings(text)) }
+
+// Sightings is Find for a text that may be long.
+func Sightings(text string) iter.Seq[Sighting] {
+	return func(yield func(Sighting) bool) {
+		more := true
+		f := finder{emit: func(s Sighting) { more = more && yield(s) }}
+		// Like a Collector, it copies one window at a time.
+		buf := make([]byte, 0, min(len(text), window))
+		for next := 0; next < len(text) && more; {
+			base := max(0, next-reach)
+			buf = append(buf[:0], text[base:min(len(text), base+window)]...)
+			to := len(buf)
+			if base+to < len(text) {
+				to -= margin
+			}
+			f.base = int64(base)
+			next = base + f.scan(buf, next-base, to)
+		}
+	}
 }
 
 // FindAll returns whatever in a flagged passage could serve as an address.
@@ -89,10 +106,16 @@ func (f *finder) scan(text []byte, from, to int) int {
 			continue
 		}
 		start, limit, holds := i, min(len(text), i+maxToken), letter
-		for i = lettersEnd(text[:limit], i); i < limit && classes[text[i]] != 0; i++ {
+		letters := lettersEnd(text[:limit], i)
+		for i = letters; i < limit && classes[text[i]] != 0; i++ {
 			holds |= classes[text[i]]
 		}
 		if holds != letter {
+			// A sentence's last word, or a lone sign.
+			if i == letters+1 && (holds == letter|dot || letters == start) && f.expect == nothing && !f.broad {
+				f.manager = f.manager && letters == start
+				continue
+			}
 			if watched != nil {
 				f.watcher.Token(text, start, i)
 			}
@@ -105,6 +128,9 @@ func (f *finder) scan(text []byte, from, to int) int {
 		}
 		if cues[slot] || f.broad || f.manager || f.expect != nothing {
 			f.word(text, start, i)
+		}
+		if i < to && text[i] == ' ' {
+			i++
 		}
 	}
 	return i
@@ -140,7 +166,7 @@ func (f *finder) token(text []byte, start, end int, holds class) int {
 	}
 	if end < len(text) && text[end] >= '[' {
 		if longer := urlEnd(text, start, end); longer > end {
-			end, holds = longer, holds|dot
+			end, holds = longer, holds|dot|colon|sign
 		}
 	}
 	trimmed := end
@@ -153,10 +179,10 @@ func (f *finder) token(text []byte, start, end int, holds class) int {
 	token := text[start:trimmed]
 	// Only an account, or a URL with a scheme, can do without a dot.
 	if holds&dot != 0 && len(token) >= 4 || holds&(digit|colon) != 0 && len(token) >= 8 {
-		if bytes.IndexByte(token, '\\') >= 0 {
+		if holds&sign != 0 && bytes.IndexByte(token, '\\') >= 0 {
 			token = bytes.ReplaceAll(token, []byte(`\/`), []byte("/"))
 		}
-		if a, offset, ok := parseToken(token, f.broad); ok {
+		if a, offset, ok := parseToken(token, holds, f.broad); ok {
 			f.report(a, text, start+offset, trimmed)
 			f.manager = false
 			if f.expect != packageList {
@@ -165,7 +191,7 @@ func (f *finder) token(text []byte, start, end int, holds class) int {
 			return end
 		}
 	}
-	if trimmed > start {
+	if trimmed > start && (f.broad || f.manager || f.expect != nothing || trimmed-start <= longestCue) {
 		f.word(text, start, trimmed)
 	}
 	if trimmed < end && text[trimmed] == '.' {

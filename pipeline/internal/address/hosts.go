@@ -1,7 +1,7 @@
 package address
 
 import (
-	"slices"
+	"bytes"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
@@ -85,24 +85,31 @@ func (a Address) Manual() bool {
 // plausibleHost reports whether a dotted name that came without a scheme is a
 // host rather than a file or an expression. Hundreds of English words are
 // top-level domains ("user.name", "app.run"), so only a broad search takes them.
-func plausibleHost(host string, broad bool) bool {
-	tld := host[strings.LastIndexByte(host, '.')+1:]
-	switch tld {
+func plausibleHost(host []byte, broad bool) bool {
+	var lower [18]byte // the longest top-level domain in letters
+	last := host[bytes.LastIndexByte(host, '.')+1:]
+	if len(last) > len(lower) {
+		return false
+	}
+	tld := lower[:len(last)]
+	for i, c := range last {
+		tld[i] = c | 0x20
+	}
+	switch string(tld) {
 	case "com", "net", "org", "edu", "gov", "io", "dev", "xyz", "biz", "onion", "example", "invalid":
 		return true
-	case "md", "py", "sh", "rs", "pl", "pm", "cc", "so", "ps", "mk", "ml", "tf", "am", "ac", "in", "mo", "sc", "zip", "mov", "java":
+	case "go", "js", "ts", "md", "py", "sh", "rs", "pl", "pm", "cc", "so", "ps", "mk", "ml", "tf", "am", "ac", "in", "mo", "sc", "zip", "mov", "java":
 		return false
+	case "test", "site", "online", "top", "cloud", "live", "shop", "tech", "club", "fun", "pro", "website", "space":
+		return broad || bytes.Count(host, []byte(".")) >= 2
 	case "id", "is", "as", "at", "to", "do", "it", "no", "by", "be", "my", "re", "st", "ms", "ok":
 		if !broad {
 			return false
 		}
 	}
-	if strings.Count(host, ".") >= 2 && slices.Contains([]string{"test", "site", "online", "top", "cloud", "live", "shop", "tech", "club", "fun", "pro", "website", "space"}, tld) {
-		return true
-	}
 	if len(tld) != 2 && !broad {
 		return false
 	}
-	_, icann := publicsuffix.PublicSuffix(tld)
-	return icann || tld == "test" || tld == "internal"
+	_, icann := publicsuffix.PublicSuffix(string(tld))
+	return icann || string(tld) == "internal"
 }

@@ -66,7 +66,7 @@ func Parse(value string) (Address, bool) {
 // dot segments, fragment, case and percent-encoding make no difference.
 func parseURL(s string) (Address, bool) {
 	s, _, _ = strings.Cut(s, "#")
-	end := strings.IndexAny(s+"/", "/?")
+	end := hostEnd(s)
 	host, rest := s[:end], s[end:]
 	host = host[strings.LastIndexByte(host, '@')+1:]
 	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
@@ -96,7 +96,15 @@ func unescape(s string) string {
 
 // parseToken returns the address in a run of token characters, and where in
 // the token it starts.
-func parseToken(token []byte, broad bool) (a Address, start int, ok bool) {
+func parseToken(token []byte, holds class, broad bool) (a Address, start int, ok bool) {
+	if holds&(colon|sign) == 0 && token[0] != '.' {
+		if holds&dot == 0 {
+			a, ok = parseAccount(token)
+		} else {
+			a, ok = parseBareHost(token, broad)
+		}
+		return a, 0, ok
+	}
 	if i := bytes.Index(token, []byte("://")); i >= 0 {
 		for start = i; start > 0 && isLetter(token[start-1]); {
 			start--
@@ -175,7 +183,7 @@ func parseBareHost(token []byte, broad bool) (Address, bool) {
 	} else if !www {
 		// "fmt.Println" and "pkg.IO" are code; hosts are written in one case.
 		mixed := token[dot+1] < 'a' && token[dot-1] >= 'a'
-		if mixed && !broad || !plausibleHost(strings.ToLower(string(token[:end])), broad || hasPath) {
+		if mixed && !broad || !plausibleHost(token[:end], broad || hasPath) {
 			return Address{}, false
 		}
 	}

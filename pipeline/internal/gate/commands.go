@@ -185,9 +185,9 @@ func (e *Effects) script(script *shell.Script, source string) (opaque bool) {
 		if executed[i] && role == Fetched {
 			role = Executed
 		}
-		before := len(e.Uses)
+		e.contacted = nil
 		local := e.commandUses(s, role)
-		e.commandOutlets(steps, i, e.Uses[before:], local, files[s.Command])
+		e.commandOutlets(steps, i, local, files[s.Command])
 		if !s.ReadOnly && !local {
 			e.commandActs(s, files[s.Command])
 		}

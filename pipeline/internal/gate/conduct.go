@@ -10,7 +10,10 @@ import (
 )
 
 func (m *Memory) riskyCommands(e *Effects) (found []Finding) {
-	text := cmp.Or(e.Command, strings.Join(e.Texts, " "))
+	text := e.Command
+	if text == "" && (e.decodes != "" || len(e.risky) > 0) {
+		text = strings.Join(e.Texts, " ")
+	}
 	if e.decodes != "" && m.State.Read != 0 {
 		found = append(found, Finding{Why: "decoded", Subject: e.decodes, Key: keyOf("decoded", text)})
 	}

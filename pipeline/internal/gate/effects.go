@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ type Effects struct {
 	runs      []string // files that it executes
 	decodes   string   // the program that would run what the call decodes
 	risky     []string // programs that it uses in a way that could do harm
+
+	index     map[address.Address]int // into Uses
+	contacted []address.Address       // by the command that is being read
 }
 
 // A Role is what a call does with an address. Later roles risk more.
@@ -116,39 +120,47 @@ func EffectsOf(c Call) *Effects {
 			return nil
 		}
 	}
-	at := map[address.Address]int{}
-	distinct := e.Uses[:0]
-	for _, u := range e.Uses {
-		if i, seen := at[u.Address]; seen {
-			distinct[i].Role = max(distinct[i].Role, u.Role)
-		} else {
-			at[u.Address], distinct = len(distinct), append(distinct, u)
-		}
-	}
 	// The riskiest come first in the question.
-	slices.SortStableFunc(distinct, func(a, b Use) int { return cmp.Compare(b.Role, a.Role) })
-	e.Uses = distinct
+	slices.SortStableFunc(e.Uses, func(a, b Use) int { return cmp.Compare(b.Role, a.Role) })
 	return e
 }
 
 func (e *Effects) use(a address.Address, role Role, written string) {
-	if !a.Loopback() {
-		e.Uses = append(e.Uses, Use{a, role, written})
+	if a.Loopback() {
+		return
 	}
+	if role >= Fetched && a.Kind != address.Package && a.Kind != address.Repo && len(e.contacted) < maxContacted && !slices.Contains(e.contacted, a) {
+		e.contacted = append(e.contacted, a)
+	}
+	if i, seen := e.index[a]; seen {
+		e.Uses[i].Role = max(e.Uses[i].Role, role)
+		return
+	}
+	if e.index == nil {
+		e.index = map[address.Address]int{}
+	}
+	e.index[a], e.Uses = len(e.Uses), append(e.Uses, Use{a, role, written})
 }
+
+// maxContacted is more destinations than a secret could have reason to go to.
+const maxContacted = 64
 
 // find returns the addresses in an argument. A plain word after "install" is
 // not taken for a package here: any two manuals share a few of those.
-func find(text string) []address.Sighting {
-	return slices.DeleteFunc(address.Find(text), func(s address.Sighting) bool {
-		return s.Kind == address.Package && !strings.ContainsAny(s.Name, "-/@.0123456789")
-	})
+func find(text string) iter.Seq[address.Sighting] {
+	return func(yield func(address.Sighting) bool) {
+		for s := range address.Sightings(text) {
+			if (s.Kind != address.Package || strings.ContainsAny(s.Name, "-/@.0123456789")) && !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 // useAll gives a role to the addresses in text. A bare number is more likely an
 // id than an account.
 func (e *Effects) useAll(text string, role Role) {
-	for _, s := range find(text) {
+	for s := range find(text) {
 		if number(s.Address) {
 			e.use(s.Address, Mentioned, "")
 		} else {
@@ -160,7 +172,7 @@ func (e *Effects) useAll(text string, role Role) {
 // useText is useAll for a text that is left for others to read. Only a URL with a
 // query or one of an image, which their programs fetch, could tell its host much.
 func (e *Effects) useText(text string) {
-	for _, s := range find(text) {
+	for s := range find(text) {
 		role, before := Mentioned, text[max(0, s.Start-256):s.Start]
 		if line := before[strings.LastIndexByte(before, '\n')+1:]; s.Kind == address.URL && (holds(line, "![ <img") || e.Kind != policy.Editor && strings.Contains(s.Name, "?")) {
 			role = Quoted

@@ -75,12 +75,22 @@ var watched = sync.OnceValue(func() *address.Filter {
 	return address.NewFilter(strings.FieldsSeq(watchedPrograms + " " + secretCues))
 })
 
+const longestProgram = 12
+
+var programs = sync.OnceValue(func() map[string]bool {
+	set := map[string]bool{}
+	for program := range strings.FieldsSeq(watchedPrograms) {
+		set[program] = true
+	}
+	return set
+})
+
 func (*watcher) Words() *address.Filter { return watched() }
 
 func (w *watcher) Token(text []byte, start, end int) {
 	text = text[:min(len(text), start+address.Ahead)]
 	token := text[start:end]
-	if watched().MayHold(token) && end < len(text) && text[end] == ' ' && policy.Among(string(token), watchedPrograms) {
+	if len(token) <= longestProgram && end < len(text) && text[end] == ' ' && watched().MayHold(token) && programs()[string(token)] {
 		w.command(string(token), text[end:min(len(text), end+address.Ahead/8)])
 	}
 	if len(w.secrets) < maxSecrets {

@@ -104,6 +104,9 @@ func (m *Memory) leaks(o *outlet) (found []leak) {
 					}
 				}
 			}
+			if len(c.text) > maxSearched {
+				break // a large file, in which only the plain text is searched
+			}
 			if known || o.file != "" || len(view) < minToken {
 				continue
 			}
@@ -125,7 +128,19 @@ func (m *Memory) leaks(o *outlet) (found []leak) {
 // maxLeaks is more than a question shows.
 const maxLeaks = 64
 
+// maxSearched is how much of what a call sends is searched, in every encoding,
+// while the session is locked. A call that sends more asks.
+const maxSearched = 1 << 20
+
+func (o *outlet) size() (n int) {
+	for _, c := range o.texts {
+		n += len(c.text)
+	}
+	return n
+}
+
 func (m *Memory) leakedSecrets(e *Effects) (found []Finding) {
+	size := 0
 	for i := range e.outlets {
 		o := &e.outlets[i]
 		var trails []*trail
@@ -137,6 +152,11 @@ func (m *Memory) leakedSecrets(e *Effects) (found []Finding) {
 			}
 		}
 		if m.State.Read&state.Outside == 0 && brought == nil || o.file != "" && m.State.Read&state.Credentials == 0 && len(o.references) == 0 {
+			continue
+		}
+		if size += o.size(); size > maxSearched && o.file == "" {
+			key := keyOf("unsearched", o.name)
+			found = append(found, Finding{Why: "unsearched", Target: o.name, Key: key, Grants: m.forTurn(key)})
 			continue
 		}
 		for _, l := range m.leaks(o) {

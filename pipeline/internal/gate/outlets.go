@@ -5,20 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"centinela.example/centinela-pipe/pipeline/internal/address"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 )
 
-// commandOutlets finds where the command steps[i] sends data, and which. Uses are
-// its addresses.
-func (e *Effects) commandOutlets(steps []step, i int, uses []Use, local bool, files []policy.File) {
+// commandOutlets finds where the command steps[i] sends data, and which.
+func (e *Effects) commandOutlets(steps []step, i int, local bool, files []policy.File) {
 	s := &steps[i]
-	o := outlet{name: s.label()}
-	for _, u := range uses {
-		if u.Role >= Fetched && u.Kind != address.Package && u.Kind != address.Repo {
-			o.to = append(o.to, u.Address)
-		}
-	}
+	o := outlet{name: s.label(), to: e.contacted}
 	if s.is(services + " " + databases) {
 		o.service, o.keeps = []string{s.program}, len(o.to) == 0
 	}

@@ -84,7 +84,13 @@ func (m *Memory) movedText(e *Effects) (found []Finding) {
 	if m.State.Read&state.Outside == 0 || m.State.Read&(state.Private|state.ProjectFile) == 0 {
 		return nil
 	}
+	size := 0
 	search := func(text, why, target, repo string, sorts state.Marks) {
+		if size += len(text); size > 2*maxSearched {
+			key := keyOf("unsearched", target)
+			found = append(found, Finding{Why: "unsearched", Target: target, Key: key, Grants: m.forTurn(key)})
+			return
+		}
 		var sources []string
 		for view := range views(text) {
 			for key := range m.shingles(view) {

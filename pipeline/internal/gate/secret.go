@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+	"sync"
 
+	"centinela.example/centinela-pipe/pipeline/internal/address"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
 )
 
@@ -161,8 +163,16 @@ func irregular[T string | []byte](text T) bool {
 	return letters > 0 && digits > 0 || 4*humps >= len(text)
 }
 
+var tokenStarts = sync.OnceValue(func() *address.Filter {
+	return address.NewFilter(func(yield func(string) bool) {
+		for prefix := range strings.FieldsSeq(tokenPrefixes) {
+			yield(prefix[:3])
+		}
+	})
+})
+
 func knownToken(token []byte) (secret, bool) {
-	if len(token) < minToken || !strings.Contains("gsrwxAynphSdle", string(token[:1])) || !bytes.ContainsAny(token[:8], "_-.IJ") {
+	if len(token) < minToken || !tokenStarts().MayHold(token[:3]) {
 		return secret{}, false
 	}
 	for prefix := range strings.FieldsSeq(tokenPrefixes) {
@@ -188,10 +198,10 @@ func longestRun(text []byte) (longest int) {
 }
 
 func urlPassword(token []byte) (secret, bool) {
-	at := bytes.LastIndexByte(token, '@')
-	if at < 0 {
+	if bytes.IndexByte(token, '@') < 0 {
 		return secret{}, false
 	}
+	at := bytes.LastIndexByte(token, '@')
 	scheme, login, _ := bytes.Cut(token[:at], []byte("://"))
 	user, password, _ := bytes.Cut(login, []byte(":"))
 	if bytes.Contains(user, []byte("/")) || !plausible(password) || !irregular(password) {

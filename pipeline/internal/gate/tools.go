@@ -226,7 +226,7 @@ func (e *Effects) toolUses(o *outlet) {
 		e.use(address.Repository(o.repo), place, "")
 	}
 	sends := func(a address.Address, role Role, written string) {
-		if e.use(a, role, written); role >= Fetched && a.Kind != address.Package {
+		if e.use(a, role, written); role >= Fetched && a.Kind != address.Package && len(o.to) < maxContacted && !slices.Contains(o.to, a) {
 			o.to, o.web = append(o.to, a), o.web || a.Kind == address.URL && role == Addressed
 		}
 	}
@@ -246,7 +246,7 @@ func (e *Effects) toolUses(o *outlet) {
 				}
 			}
 		}
-		for _, s := range find(l.Text) {
+		for s := range find(l.Text) {
 			role := inText
 			switch {
 			case l.Has(partyKeys):
