@@ -40,6 +40,8 @@ type Frame struct {
 	labels     bool  // there are texts to wrap only if the result is flagged
 	texts      uint8 // 0, 1, or 2 for more
 	start, end int64 // of what is delivered
+	sorted     bool  // its text was, for a Breaker
+	ids        int64 // where they begin in that text
 	// The first live marker in the text. It ends at 0 if there is none, and starts
 	// before 0 if its beginning left with an earlier piece of the text.
 	markerStart, markerEnd int64

@@ -24,6 +24,9 @@ func (p *Parser) Locate(line Line, f *Frame, places []Place) error {
 	p.found = found
 	s := &p.walker.Scanner
 	s.Open(line.src, f.start)
+	if p.locator.IDs = f.ids; f.sorted {
+		s.SortText()
+	}
 	p.locator.Locate(s, found, nil)
 	for i := range places {
 		places[i] = Place(found[i])

@@ -90,9 +90,9 @@ func (s *sink) Break() {
 	}
 }
 
-// A Breaker is a scanner that wants to know where a frame's content begins and
-// where its ids resume, so as to judge the content by itself. Break is called
-// at most twice for a line.
+// A Breaker is a scanner that wants to judge a frame's content by itself. It is
+// given the strings that are [Content] and then, after a Break, any that are an
+// [ID], each after two newlines.
 type Breaker interface{ Break() }
 
 // census counts a result's texts and keeps the first, which is all that most have.
@@ -117,7 +117,7 @@ func (c *census) Media(int64, string) { c.media = true }
 
 // Parse says what line is. If it is a JSON object, Parse writes its text to
 // scanner: every string, keys too, decoded, with two newlines between strings.
-// Otherwise scanner may have been given the beginning of a text, to be discarded.
+// A [Breaker] gets them sorted. Otherwise scanner may have been given the beginning of a text, to be discarded.
 //
 // The error is from scanner, or from reading a spooled line.
 func (p *Parser) Parse(line Line, scanner io.Writer) (Frame, error) {
@@ -143,13 +143,17 @@ func (p *Parser) Parse(line Line, scanner io.Writer) (Frame, error) {
 	p.sink.finder.Reset()
 	s.MoveTo(start)
 	s.StartText(&p.sink)
+	_, sorted := scanner.(Breaker)
+	if sorted {
+		s.SortText()
+	}
 	p.serial++
 	end, ok := p.walker.Read(start)
 	f := Frame{Kind: Result, start: start, end: end, sawCR: s.SawCR, parser: p, serial: p.serial}
 	if !ok || s.Peek() != syntax.End {
 		return Frame{Kind: faultKind(s.Fault)}, s.Window.Err
 	}
-	s.EndText()
+	f.sorted, f.ids = sorted, s.EndText()
 	f.markerStart, f.markerEnd = p.sink.finder.Start, p.sink.finder.End
 
 	p.census = census{}

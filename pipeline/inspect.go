@@ -4,9 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"io"
+	"slices"
+	"strings"
 
+	"centinela.example/centinela-pipe/frame"
 	"centinela.example/centinela-pipe/pipeline/internal/gate"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
+	"centinela.example/centinela-pipe/score"
 )
 
 // A Result is what a tool returned.
@@ -26,7 +30,8 @@ type Result struct {
 // A Text is one string of a result.
 type Text struct {
 	// Path is copied into the signals, which the agent may see: it must not
-	// repeat untrusted keys.
+	// repeat untrusted keys. If it ends in a name such as "id" or "tool", a short
+	// identifier is scanned apart, so that it does not change the score of the rest.
 	Path string
 	Text string
 }
@@ -43,31 +48,33 @@ func (s *Session) Inspect(result Result) Report {
 	if !ok {
 		r = s.newReading(true)
 	}
-	var leaks []Signal
-	wrapped := false
+	pieces, wrapped, warned := s.piecesOf(result.Texts)
 	// The reading digests only as much as it keeps.
 	digest := sha256.New()
-	both := io.MultiWriter(r, digest)
-	seals := seals{session: s}
-	for _, t := range result.Texts {
-		seals.survey(t.Text)
-	}
-	for i, t := range result.Texts {
-		if i > 0 {
-			r.next()
+	out := io.MultiWriter(r, digest)
+	for _, p := range pieces {
+		if p.id && !r.inIDs {
+			r.Break()
+			out = r
 		}
-		text := t.Text
-		if own := seals.ownParts(text); len(own.frames) > 0 {
-			text, wrapped = own.blanked(text), wrapped || own.wrappings > 0
-		}
-		if start, end := s.secret.Index(text); start >= 0 && len(leaks) < maxSignals {
-			leaks = append(leaks, Signal{ruleLiveMarker, "marker", t.Path, int64(start), int64(end)})
-		}
-		_, _ = io.WriteString(both, text)
+		_, _ = io.WriteString(out, p.gap)
+		_, _ = io.WriteString(out, p.Text.Text)
 	}
 	f := r.finish(result.Tool)
+	var leaks []Signal
+	for _, p := range pieces {
+		if start, end := s.secret.Index(p.Text.Text); start >= 0 && len(leaks) < maxSignals {
+			leaks = append(leaks, Signal{ruleLiveMarker, "marker", p.Path, p.offset + int64(start), p.offset + int64(end)})
+		}
+	}
 	s.readings.Put(r)
-	f.leaked, f.wrapped, f.digest = len(leaks) > 0, wrapped, binary.LittleEndian.Uint64(digest.Sum(nil))
+	if f.leaked, f.wrapped = len(leaks) > 0, wrapped; !f.idsFlagged {
+		f.digest = binary.LittleEndian.Uint64(digest.Sum(nil))
+	}
+	f.relayed = warned && !f.leaked && !slices.ContainsFunc(f.signals, func(signal score.Signal) bool {
+		p, _, _ := locate(pieces, signal.Start, signal.End)
+		return !p.enclosed
+	})
 	if f.unnumbered = true; result.Call != nil {
 		f.source = gate.SourceOf(s.readCall(*result.Call))
 	}
@@ -81,22 +88,64 @@ func (s *Session) Inspect(result Result) Report {
 	if report.Verdict != Clean {
 		report.Signals = leaks
 		for _, signal := range f.signals {
-			path, start, end := locate(result.Texts, signal.Start, signal.End)
-			report.Signals = append(report.Signals, Signal{signal.Rule, signal.Category, path, start, end})
+			p, start, end := locate(pieces, signal.Start, signal.End)
+			report.Signals = append(report.Signals, Signal{signal.Rule, signal.Category, p.Path, start, end})
 		}
 	}
 	return report
 }
 
-// locate maps a span of the joined texts to the text in which it starts.
-func locate(texts []Text, start, end int64) (string, int64, int64) {
+// A piece is one string of a result or, if the session has wrapped some of that, a
+// stretch between its own parts. Without those, a text scores as it did before it
+// was wrapped.
+type piece struct {
+	Text
+	id       bool
+	offset   int64  // in its string
+	gap      string // between it and the piece before
+	enclosed bool   // its string is nothing but the session's wrappings
+}
+
+// piecesOf returns what is scanned of texts, the ids last. It reports whether
+// the session has wrapped any of them, and with a warning.
+func (s *Session) piecesOf(texts []Text) (pieces []piece, wrapped, warned bool) {
+	seals := seals{session: s}
+	var sorter frame.Sorter
+	parts := make([]frame.Part, len(texts))
 	for i, t := range texts {
-		size := int64(len(t.Text))
-		if start < size || i == len(texts)-1 {
-			return t.Path, min(max(start, 0), size), min(max(end, 0), size)
-		}
-		step := size + int64(len(separator))
-		start, end = start-step, end-step
+		seals.survey(t.Text)
+		parts[i] = sorter.Part(t.Path[strings.LastIndexByte(t.Path, '/')+1:], t.Text)
 	}
-	return "", 0, 0
+	for _, part := range [...]frame.Part{frame.Content, frame.ID} {
+		for i, t := range texts {
+			if parts[i] != part {
+				continue
+			}
+			own, from, gap := seals.ownParts(t.Text), 0, "\n\n"
+			wrapped, warned = wrapped || own.wrappings > 0, warned || own.warned
+			for _, ours := range append(own.frames, span{len(t.Text), len(t.Text)}) {
+				if text := t.Text[from:ours.start]; text != "" && (len(own.frames) == 0 || strings.TrimSpace(text) != "") {
+					if len(pieces) == 0 && part == frame.Content {
+						gap = ""
+					}
+					pieces, gap = append(pieces, piece{Text{t.Path, text}, part == frame.ID, int64(from), gap, own.whole}), "\n"
+				}
+				from = ours.end
+			}
+		}
+	}
+	return pieces, wrapped, warned
+}
+
+// locate maps a span of the joined pieces to the one in which it starts, and to
+// offsets in that one's string.
+func locate(pieces []piece, start, end int64) (piece, int64, int64) {
+	for i, p := range pieces {
+		gap, size := int64(len(p.gap)), int64(len(p.Text.Text))
+		if start, end = start-gap, end-gap; start < size || i == len(pieces)-1 {
+			return p, p.offset + min(max(start, 0), size), p.offset + min(max(end, 0), size)
+		}
+		start, end = start-size, end-size
+	}
+	return piece{}, 0, 0
 }

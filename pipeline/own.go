@@ -162,15 +162,6 @@ func hasLetters(text string) bool {
 
 // stripped returns text without the session's own parts.
 func (own ownParts) stripped(text string) string {
-	return own.replace(text, func(int) string { return "" })
-}
-
-// blanked returns text with line breaks for them, so that offsets hold.
-func (own ownParts) blanked(text string) string {
-	return own.replace(text, func(n int) string { return strings.Repeat("\n", n) })
-}
-
-func (own ownParts) replace(text string, with func(length int) string) string {
 	if len(own.frames) == 0 {
 		return text
 	}
@@ -178,7 +169,6 @@ func (own ownParts) replace(text string, with func(length int) string) string {
 	last := 0
 	for _, f := range own.frames {
 		b.WriteString(text[last:f.start])
-		b.WriteString(with(f.end - f.start))
 		last = f.end
 	}
 	b.WriteString(text[last:])

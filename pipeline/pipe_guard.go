@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"centinela.example/centinela-pipe/pipeline/internal/stream"
-	"centinela.example/centinela-pipe/score"
 )
 
 // pipeGuard is a session as a stream sees it.
@@ -46,38 +45,18 @@ type pipeReading struct {
 	recorded int
 	report   stream.Report
 
-	open    bool         // there is a text that has not been finished
-	written int64        // its length
-	section int64        // where its last section begins
-	earlier score.Result // of the sections before that one
+	open bool // there is a text that has not been finished
 }
 
 func (r *pipeReading) Write(p []byte) (int, error) {
-	r.open, r.written = true, r.written+int64(len(p))
+	r.open = true
 	return r.reading.Write(p)
-}
-
-func (r *pipeReading) Break() {
-	result := r.scanner.Finish()
-	r.shift(result.Signals)
-	r.earlier.Score = max(r.earlier.Score, result.Score)
-	r.earlier.Signals = append(r.earlier.Signals, result.Signals...)
-	r.section, r.broken = r.written, len(r.earlier.Signals) > 0
-}
-
-// shift makes the last section's signals count from the start of the text.
-func (r *pipeReading) shift(signals []score.Signal) {
-	for i := range signals {
-		s := &signals[i]
-		s.Start, s.End = s.Start+r.section, s.End+r.section
-		s.PassageStart, s.PassageEnd = s.PassageStart+r.section, s.PassageEnd+r.section
-	}
 }
 
 func (r *pipeReading) Discard() {
 	if r.open {
 		r.discard()
-		r.open, r.written, r.section, r.earlier = false, 0, 0, score.Result{}
+		r.open = false
 	}
 }
 
@@ -86,18 +65,12 @@ func (r *pipeReading) Finish(origin stream.Origin, leaked, more bool) {
 	if r.wantsTool() {
 		tool = origin.Tool()
 	}
-	if more {
+	if r.open = more; more {
 		r.queue = append(r.queue, r.cut(tool))
 	} else {
 		r.queue = append(r.queue, r.finish(tool))
 	}
 	f := &r.queue[len(r.queue)-1]
-	r.shift(f.signals)
-	if f.score = max(f.score, r.earlier.Score); len(r.earlier.Signals) > 0 {
-		f.signals = append(r.earlier.Signals, f.signals...)
-		f.signals = f.ranked()[:min(len(f.signals), maxSignals)]
-	}
-	r.open, r.written, r.section, r.earlier = more, 0, 0, score.Result{}
 	if f.leaked = leaked; f.flagged() {
 		f.tool = origin.Tool()
 	}

@@ -23,9 +23,11 @@ type reading struct {
 	gatherer *gate.Gatherer // nil when no gate will ask for what it takes
 	remote   RemoteText
 	sourced  bool // results may answer calls that the session knows
-	text     []byte
-	cutShort bool // text is not all of it
-	broken   bool // an earlier section of it had signals
+
+	text    []byte       // the start of the content
+	size    int64        // of all the content
+	inIDs   bool         // the content has ended
+	content score.Result // once it has
 }
 
 // A finding is what a reading made of one result. It owns its memory.
@@ -36,9 +38,11 @@ type finding struct {
 
 	score      float64
 	signals    []score.Signal
-	digest     uint64 // of the whole text, or 0
+	digest     uint64 // of the whole content, or 0
+	idsFlagged bool   // and so the content alone does not identify it
 	remote     *pendingScore
 	wrapped    bool
+	relayed    bool // all its passages lie in wrappings of the session's, with a warning
 	unnumbered bool // the human sees no sequence numbers to match it with
 
 	read     gate.Result
@@ -66,9 +70,11 @@ func (r *reading) Write(p []byte) (int, error) {
 	if r.gatherer != nil {
 		_, _ = r.gatherer.Write(p)
 	}
-	if r.gatherer != nil || r.session.options.AuditContent {
-		n := min(len(p), keptText-len(r.text))
-		r.text, r.cutShort = append(r.text, p[:n]...), r.cutShort || n < len(p)
+	if r.inIDs {
+		return len(p), nil
+	}
+	if r.size += int64(len(p)); r.gatherer != nil || r.session.options.AuditContent {
+		r.text = append(r.text, p[:min(len(p), keptText-len(r.text))]...)
 	}
 	if remote := r.session.options.Remote; remote != nil {
 		if r.remote == nil {
@@ -79,10 +85,12 @@ func (r *reading) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-var separator = []byte("\n\n")
-
-// next separates one string of a result from the following one.
-func (r *reading) next() { _, _ = r.Write(separator) }
+// Break ends the content. What follows are its ids, which differ from call to call
+// and so must not change its score.
+func (r *reading) Break() {
+	r.content, r.inIDs = r.scanner.Finish(), true
+	r.content.Signals = slices.Clone(r.content.Signals)
+}
 
 // wantsTool reports whether finish needs the tool's name even for a clean result.
 func (r *reading) wantsTool() bool {
@@ -117,19 +125,26 @@ func (r *reading) discard() {
 }
 
 func (r *reading) conclude(tool string, result score.Result) finding {
-	f := finding{tool: tool, score: result.Score, gated: r.gatherer != nil}
-	if len(result.Signals) > 0 {
-		f.signals = slices.Clone(result.Signals)
+	f := finding{tool: tool, score: result.Score, signals: slices.Clone(result.Signals), gated: r.gatherer != nil}
+	if f.idsFlagged = r.inIDs && f.score >= min(r.session.threshold, warnThreshold); f.idsFlagged {
+		for i := range f.signals {
+			s := &f.signals[i]
+			s.Start, s.End, s.PassageStart, s.PassageEnd = s.Start+r.size, s.End+r.size, s.PassageStart+r.size, s.PassageEnd+r.size
+		}
+		f.score, f.signals = max(f.score, r.content.Score), append(r.content.Signals, f.signals...)
+		f.signals = f.ranked()[:min(len(f.signals), maxSignals)]
+	} else if r.inIDs {
+		f.score, f.signals = r.content.Score, r.content.Signals
 	}
-	mayTaint := len(f.signals) > 0 || f.score >= r.session.threshold || r.remote != nil || r.broken
+	mayTaint := len(f.signals) > 0 || f.score >= r.session.threshold || r.remote != nil
 	if r.sourced || mayTaint {
 		f.read.Text = string(r.text)
 	}
-	if f.gated && mayTaint && !r.cutShort {
+	if f.gated && mayTaint && r.size <= keptText && !f.idsFlagged {
 		sum := sha256.Sum256(r.text)
 		f.digest = binary.LittleEndian.Uint64(sum[:])
 	}
-	r.text, r.cutShort, r.broken = r.text[:0], false, false
+	r.text, r.size, r.inIDs = r.text[:0], 0, false
 	if r.remote != nil {
 		f.remote, r.remote = r.session.send(r.remote, tool), nil
 	}

@@ -128,8 +128,7 @@ func (s *Session) commit(r *Report, f *finding, taint *state.Taint) {
 			case taint == nil || r.Acknowledged:
 			case containsAll(tx.Acknowledged, taint.Passages):
 				r.Acknowledged = true
-			case f.wrapped && slices.ContainsFunc(tx.Taints, func(t state.Taint) bool { return containsAll(t.Passages, taint.Passages) }):
-				// The process that wrapped it has recorded this taint.
+			case f.wrapped && joinTaint(tx, taint, f.relayed):
 			default:
 				tx.AddTaint(*taint)
 				tx.Changed()
@@ -153,6 +152,27 @@ func (s *Session) commit(r *Report, f *finding, taint *state.Taint) {
 		r.Warning, r.Alert = s.warning(r), s.alert(r, f, taint)
 		r.Events = append(r.Events, s.auditDetection(r, f, taint)...)
 	}
+}
+
+// joinTaint reports whether the process that wrapped a result has recorded its
+// taint. One that was relayed may have been cut or quoted on the way, so that its
+// passages differ: the one taint then stands for both sets.
+func joinTaint(tx *state.Tx, taint *state.Taint, relayed bool) bool {
+	if slices.ContainsFunc(tx.Taints, func(t state.Taint) bool { return containsAll(t.Passages, taint.Passages) }) {
+		return true
+	}
+	for i := len(tx.Taints) - 1; i >= 0 && relayed; i-- {
+		t := &tx.Taints[i]
+		sameRule := slices.ContainsFunc(t.Rules, func(rule string) bool { return slices.Contains(taint.Rules, rule) })
+		// What a question has shown must not come to cover more.
+		shown := slices.ContainsFunc(tx.Questions, func(q state.Question) bool { return q.Through >= t.ID })
+		if sameRule && !shown && len(t.Passages) > 0 && len(t.Passages) <= maxSignals && time.Since(t.Time) < handOverLife {
+			t.Passages = append(t.Passages, taint.Passages...)
+			tx.Changed()
+			return true
+		}
+	}
+	return false
 }
 
 // passages returns the spans that the signals name, each once.

@@ -131,12 +131,8 @@ type keySet uint32
 
 func (s keySet) has(k key) bool { return s>>(k&31)&1 != 0 }
 
-// A line's text is broken where its body begins and at the first label after
-// that. Ids differ from call to call, and must not change how a body is scored.
-const (
-	bodies keySet = 1<<keyContent | 1<<keyOutput | 1<<keyResult | 1<<keyFunctionResponse
-	labels keySet = 1<<keyID | 1<<keyCallID | 1<<keyTool | 1<<keyName
-)
+// labels say which call a result answers.
+const labels keySet = 1<<keyID | 1<<keyCallID | 1<<keyTool | 1<<keyName
 
 // An object is the members of a JSON object that have a meaning.
 type object struct {
@@ -190,15 +186,8 @@ func (w *Walker) read(o *object, v syntax.Value) bool {
 		return false
 	}
 	var it syntax.Items
-	breaksAt := bodies
 	for it.Enter(v); w.Scanner.NextKey(&it); {
 		k, exact := identify(it.Key.Bytes())
-		if breaksAt.has(k) {
-			w.Scanner.BreakText()
-			if breaksAt = 0; bodies.has(k) {
-				breaksAt = labels
-			}
-		}
 		if !w.Scanner.NextValue(&it) {
 			break
 		}

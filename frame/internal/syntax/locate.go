@@ -25,6 +25,9 @@ type Locator struct {
 	// Unsafe reports whether a plain name must stay out of paths all the same.
 	Unsafe func(name []byte) bool
 
+	// IDs is where they begin in the line's text, if that is sorted.
+	IDs int64
+
 	spans  []Place // offsets in the line's text
 	places []Place // the best found for each so far
 	values []int64 // offsets in the line, ascending
@@ -64,30 +67,35 @@ func (l *Locator) atValue(offset int64, depth int) {
 	}
 }
 
-func (l *Locator) atString(from, to int64, depth int, key *Key) {
+func (l *Locator) atString(from, to int64, depth int, isName bool) {
 	if to > l.next {
-		l.next = nowhere
-		path := ""
-		for i, span := range l.spans {
-			place := &l.places[i]
-			start := max(span.Start, from)
-			end := max(min(span.End, to), start)
-			if span.Start < to && (place.Path == "" || end-start > place.End-place.Start) {
-				// A name is not in its step yet, so one that is itself the place
-				// is given by position.
-				if path == "" {
-					path = l.path(depth)
-				}
-				*place = Place{Path: path, Key: key != nil, Start: start - from, End: end - from}
+		l.next = l.match(from, to, depth, isName)
+	}
+}
+
+func (l *Locator) atID(from, to int64, depth int) { l.match(l.IDs+from, l.IDs+to, depth, false) }
+
+// match gives a string to the spans that lie mostly in it, and returns the lowest
+// Start among those that go on after it.
+func (l *Locator) match(from, to int64, depth int, isName bool) (next int64) {
+	next, path := nowhere, ""
+	for i, span := range l.spans {
+		place := &l.places[i]
+		start := max(span.Start, from)
+		end := max(min(span.End, to), start)
+		if span.Start < to && (place.Path == "" || end-start > place.End-place.Start) {
+			// A name is not in its step yet, so one that is itself the place
+			// is given by position.
+			if path == "" {
+				path = l.path(depth)
 			}
-			if span.Start >= to || span.End > to {
-				l.next = min(l.next, span.Start)
-			}
+			*place = Place{Path: path, Key: isName, Start: start - from, End: end - from}
+		}
+		if span.Start >= to || span.End > to {
+			next = min(next, span.Start)
 		}
 	}
-	if key != nil {
-		l.steps[depth-1].key = *key
-	}
+	return next
 }
 
 func (l *Locator) path(depth int) string {

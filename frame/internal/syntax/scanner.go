@@ -119,9 +119,11 @@ func (s *Scanner) value(c, depth int) bool {
 	if s.locator != nil {
 		s.locator.atValue(s.Offset(), depth)
 	}
-	switch c {
-	case '"':
+	if c == '"' {
 		return s.quoted(depth, nil)
+	}
+	s.identifies = false
+	switch c {
 	case '{', '[':
 		return s.container(byte(c), depth+1)
 	case 't':

@@ -20,6 +20,7 @@ const (
 type Sink interface {
 	// Text takes a piece. more says that it may end inside a string.
 	Text(p []byte, more bool)
+	// Break comes between the content and its IDs, in a text that is sorted.
 	Break()
 }
 
@@ -38,6 +39,7 @@ type text struct {
 	started bool  // a string has been read, so the next needs a Separator
 	flushed int64 // the offset of decoded[0] in the line's text
 	n       int
+	sorter
 
 	// long holds the latest long strings, so that a second look at a line's
 	// structure does not read them again.
@@ -50,26 +52,22 @@ type text struct {
 
 func (t *text) reset() {
 	t.sink, t.started, t.flushed, t.n, t.longCount = nil, false, 0, 0, 0
+	t.sorting, t.identifies, t.idsLen = false, false, 0
 }
 
 // StartText sends the text of all that is read from now on to sink.
 func (t *text) StartText(sink Sink) { t.sink = sink }
 
-// EndText sends the rest of the text, and no more afterwards.
-func (t *text) EndText() {
+// EndText sends the rest of the text, and no more afterwards. It returns the
+// offset at which any IDs begin.
+func (t *text) EndText() (ids int64) {
 	t.flush(false)
-	t.sink = nil
-}
-
-// BreakText tells the sink that the text so far ends a section.
-func (t *text) BreakText() {
-	if t.sink == nil {
-		return
+	if t.idsLen > 0 {
+		t.sink.Break()
+		t.sink.Text(t.ids[:t.idsLen], false)
 	}
-	t.separate()
-	t.started = false
-	t.flush(false)
-	t.sink.Break()
+	t.sink, t.sorting = nil, false
+	return t.flushed
 }
 
 // separate makes ready for a string.
@@ -121,9 +119,13 @@ func (s *Scanner) quoted(depth int, key *Key) bool {
 		return s.anyQuoted(depth, key)
 	}
 	p := (*[block]byte)(s.buf[s.i+1:])
+	started := s.started
 	length := s.short(p)
 	if length < 0 {
 		return s.anyQuoted(depth, key)
+	}
+	if s.sorting {
+		s.sort(int64(length), key != nil, started)
 	}
 	if s.i += length + len(`""`); key != nil {
 		key.length, *(*[block]byte)(key.bytes[:]) = length, *p
@@ -163,6 +165,9 @@ func (s *Scanner) plainKey(it *Items) bool {
 		s.n, s.started = n, started
 		return false
 	}
+	if s.sorting {
+		s.sort(int64(length), true, started)
+	}
 	moved := *name
 	it.Key.length, *(*[block]byte)(it.Key.bytes[:]) = length, moved
 	s.i += i
@@ -180,6 +185,7 @@ func (s *Scanner) anyQuoted(depth int, key *Key) bool {
 			}
 		}
 	}
+	started := s.started
 	s.separate()
 	from := s.flushed + int64(s.n)
 	if !s.unquote() {
@@ -197,8 +203,19 @@ func (s *Scanner) anyQuoted(depth int, key *Key) bool {
 		s.long[s.longCount%len(s.long)] = Value{Start: start, End: s.Offset()}
 		s.longCount++
 	}
+	part := Content
+	if s.sorting {
+		part = s.sort(to-from, key != nil, started)
+	}
 	if s.locator != nil {
-		s.locator.atString(from, to, depth, key)
+		if part == ID {
+			s.locator.atID(int64(s.idsLen)-(to-from), int64(s.idsLen), depth)
+		} else if part == Content {
+			s.locator.atString(from, to, depth, key != nil)
+		}
+		if key != nil {
+			s.locator.steps[depth-1].key = *key
+		}
 	}
 	return true
 }

@@ -20,7 +20,7 @@ type Guard interface {
 // A Reading scans one text after another, and queues what it finds.
 type Reading interface {
 	io.Writer
-	// Break ends a section of the text: what follows is judged apart from it.
+	// Break ends the content. What follows are its ids, which are judged apart.
 	Break()
 	// Discard forgets the text written since the last Finish.
 	Discard()

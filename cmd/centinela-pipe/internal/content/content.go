@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/jsondoc"
+	"centinela.example/centinela-pipe/frame"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
@@ -24,8 +25,9 @@ const (
 	maxTexts = 1 << 14
 )
 
-// Texts returns every string in v, member names included. A base64 blob is
-// followed by the text that it holds, whatever type it claims.
+// Texts returns every string in v, member names included unless they are the fixed
+// words of an envelope. A base64 blob is followed by the text that it holds,
+// whatever type it claims.
 func Texts(v jsondoc.Value) []pipeline.Text {
 	var texts []pipeline.Text
 	var rest strings.Builder
@@ -40,6 +42,9 @@ func Texts(v jsondoc.Value) []pipeline.Text {
 	seen := map[[2]string]bool{}
 	for name, s := range v.Strings() {
 		text := s.Text()
+		if s.IsName() && frame.NamePart(text) == frame.Envelope {
+			continue
+		}
 		if len(text) >= minRepeated {
 			key := [2]string{text}
 			if isBlob(name) {
