@@ -58,7 +58,7 @@ func (s *Session) Inspect(result Result) Report {
 			out = r
 		}
 		_, _ = io.WriteString(out, p.gap)
-		_, _ = io.WriteString(out, p.Text.Text)
+		_, _ = io.CopyN(out, strings.NewReader(p.Text.Text), int64(len(p.Text.Text))) // with no copy of the whole
 	}
 	f := r.finish(result.Tool)
 	var leaks []Signal

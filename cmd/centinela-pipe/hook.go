@@ -54,8 +54,8 @@ const (
 	// hookDeadline is how long a hook works on an event, and hookGrace how long
 	// it then tries to record that it failed.
 	hookDeadline, hookGrace = 7 * time.Second, time.Second
-	// hookHeapLimit is the heap from which a hook starts to collect garbage. An
-	// ordinary event is answered before a collection could pay for itself.
+	// hookHeapLimit is the heap, beyond an event and its text, from which a hook
+	// collects garbage. An ordinary event is answered before that could pay.
 	hookHeapLimit = 48 << 20
 )
 
@@ -94,6 +94,7 @@ func (c *hookCommand) Run(a *app) error {
 	deadline := time.Now().Add(c.Deadline)
 	late := lang.Errorf("it ran out of time (%v)", "se le ha agotado el tiempo (%v)", c.Deadline)
 	event := host.Named(c.Host).Read(readUntil(a.stdin, deadline, late))
+	debug.SetMemoryLimit(hookHeapLimit + 2*int64(event.Size()))
 	run := &hookRun{app: a, command: c}
 	run.options.Store(new(c.bareOptions()))
 	// The work changes its event, and may go on doing so after the deadline.

@@ -18,7 +18,7 @@ const repository = "../.."
 
 // cleanEnvironment returns an environment with the program on its path, and nothing of
 // the user's.
-func cleanEnvironment(t *testing.T) []string {
+func cleanEnvironment(t testing.TB) []string {
 	home := t.TempDir()
 	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home, "XDG_STATE_HOME=" + home, "LANG=C.UTF-8"}
 }

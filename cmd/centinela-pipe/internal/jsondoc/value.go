@@ -16,6 +16,7 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -110,7 +111,7 @@ func (v Value) Text() string {
 func unquote(raw []byte) string {
 	// The only error left after Parse reports the replacements.
 	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-	return string(text)
+	return unsafe.String(unsafe.SliceData(text), len(text)) // nothing else has the bytes
 }
 
 // Canonical returns the value in a spelling that does not depend on spacing,
