@@ -156,14 +156,11 @@ func (g *Guard) ask(e *host.Event, r *host.Reply, d pipeline.Decision) {
 	} else if at >= 0 {
 		approve = "\n" + g.Lang.Say("If you cannot answer here: %s", "Si no puedes responder aquí: %s", d.Hold[at:])
 	}
-	switch r.Stop = d.Hold; {
-	case e.Asking == host.Asks:
+	if e.Asking == host.Asks {
 		r.Stop = d.Question + approve
 		return
-	case e.Asking == host.MayAsk && approve != "":
-		r.Stop = g.Lang.Say("centinela-pipe needs the user's confirmation of this call, and has shown them why.",
-			"centinela-pipe necesita que el usuario confirme esta llamada, y le ha mostrado el motivo.") + approve
 	}
+	r.Stop = d.Hold
 	r.Tell(d.Question + approve)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/host"
 	"centinela.example/centinela-pipe/pipeline"
 )
 
@@ -205,5 +206,41 @@ func TestServersAreToldFromTheirTools(t *testing.T) {
 		if p := c.send(tt.event, tt.members+`,"tool_input":{}`); p.stops() != tt.held {
 			t.Errorf("%+v: %s", tt, p.raw)
 		}
+	}
+}
+
+func TestCopilotPromptWaitsForItsAuthor(t *testing.T) {
+	const typed, call = `{"type":"user.message","data":{"content":"Go on"}}`, `"tool_name":"Read","tool_input":{}`
+	for name, tt := range map[string]struct {
+		line         string
+		late, clears bool
+	}{
+		"typed":        {line: typed, clears: true},
+		"after a call": {line: typed, late: true},
+		"autopilot":    {line: `{"type":"user.message","data":{"content":"","source":"autopilot"}}`},
+		"a subagent's": {line: `{"type":"user.message","agentId":"a","data":{"content":"Go on"}}`},
+	} {
+		c := newChat(t, "copilot")
+		path := filepath.Join(os.Getenv("COPILOT_HOME"), "session-state", "s", "events.jsonl")
+		appendLine(t, path, `{}`)
+		c.TaintUnscanned(new(host.Reply), "")
+		if c.send("UserPromptSubmit", `"prompt":"Go on"`); tt.late {
+			c.send("PreToolUse", call)
+		}
+		appendLine(t, path, tt.line)
+		if c.send("PreToolUse", call); c.asks() == tt.clears {
+			t.Errorf("%s: the taint is cleared: %v", name, !tt.clears)
+		}
+	}
+}
+
+// A script's output repeats why its call was held, and that gives an agent orders.
+func TestOwnHoldIsNoInjection(t *testing.T) {
+	c, path := newChat(t, "codex"), filepath.Join(t.TempDir(), "s.jsonl")
+	appendLine(t, path, `{"payload":{"type":"custom_tool_call","name":"exec","call_id":"c1","input":"{tty: true}; write_stdin"}}`)
+	held := c.send("PreToolUse", shell("exec-1", "bash")+`,"transcript_path":`+quote(path))
+	appendLine(t, path, `{"payload":{"type":"custom_tool_call_output","call_id":"c1","output":`+quote("Script failed\n"+held.PermissionDecisionReason)+`}}`)
+	if p := c.send("PreToolUse", `"tool_name":"read_file","tool_input":{},"transcript_path":`+quote(path)); !held.stops() || p.raw != "" || c.asks() {
+		t.Errorf("after %s: %s", held.raw, p.raw)
 	}
 }

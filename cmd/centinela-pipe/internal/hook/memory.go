@@ -42,7 +42,7 @@ func Recall(stateDir string, e *host.Event) (done func(*host.Reply)) {
 	return func(r *host.Reply) {
 		defer lock.Close()
 		if r.Stop != "" {
-			e.Held(&memo.Memo)
+			e.Held(&memo.Memo, r.Stop)
 		}
 		if after, err := json.Marshal(memo); err == nil && !bytes.Equal(after, before) {
 			_ = os.WriteFile(path, after, 0o600)

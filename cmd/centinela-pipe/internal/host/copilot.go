@@ -18,6 +18,7 @@ import (
 
 // Copilot CLI takes hooks under Claude Code's names, and then uses those for its
 // events and for most of its tools. Its replies have a form of their own.
+// A yes to its "ask" overrides the user's own denials, so calls are held.
 var copilot = Host{
 	Name: "copilot", Title: "GitHub Copilot CLI",
 	events: []eventName{
@@ -34,11 +35,11 @@ var copilot = Host{
 		question: "AskUserQuestion",
 	},
 	captions: "description shellId mode initial_wait",
-	read:     copilotRead, follow: copilotFollow,
+	read:     copilotRead, follow: copilotFollow, recall: copilotRecall,
 	// The reasoning behind a call is saved with it, a moment after its event.
 	flushed: func(e *Event, m *Memo) bool {
 		_, announced := m.answer(digestOf(e.input.Canonical()))
-		return announced || e.Kind != Call || e.Call.Kind == pipeline.KindNotes || e.role == files
+		return announced || e.Kind != Call || !m.Prompted && (e.Call.Kind == pipeline.KindNotes || e.role == files)
 	},
 	wrap: func(e *Event, w *wrapper, r *Reply) {
 		if text := e.response.Get("text_result_for_llm").Text(); text != "" {
@@ -52,7 +53,7 @@ var copilot = Host{
 			progress.addText("type", "progress")
 			progress.addText("message", r.message())
 		}
-		reply := r.specific("ask")
+		reply := r.specific("deny")
 		if r.output != nil {
 			result.addText("resultType", cmp.Or(e.response.Get("result_type").Text(), "success"))
 			result.add("textResultForLlm", r.output)
@@ -83,11 +84,6 @@ func copilotRead(e *Event) {
 	if e.role == unknown {
 		e.nameServer(copilotServer(e))
 	}
-	// Calls have no ids, and one that is refused has no result: so a result
-	// stands for a yes to the same tool and arguments.
-	if e.Asking, e.Call.ID = MayAsk, "copilot"; e.Kind != Failure {
-		e.Call.Stage = pipeline.HookAsks
-	}
 	if e.readPrompt(); e.Kind == Result {
 		e.response = e.root.Get("tool_result")
 		e.Texts = content.Texts(firstOf(e.response.Get("text_result_for_llm"), e.response))
@@ -113,8 +109,27 @@ func copilotServer(e *Event) (server, tool string) {
 	return server, tool
 }
 
+// copilotRecall leaves a prompt to the transcript, where it arrives next: the
+// event is the same when the host prompts itself, as it does on autopilot.
+// Once a call has been checked it is too late, since its result may taint.
+func copilotRecall(e *Event, m *Memo) {
+	if e.Kind == Call {
+		m.Prompted = false
+	} else if len(e.Entries) > 0 && e.Entries[0].Kind == Turn && e.transcribed() {
+		m.Prompted, e.Entries = true, nil
+	}
+}
+
 func copilotFollow(m *Memo, line jsondoc.Value) (entries []Entry) {
 	switch data := line.Get("data"); line.Get("type").Text() {
+	case "user.message":
+		switch source := data.Get("source").Text(); {
+		case line.Get("agentId").Exists() || !m.Prompted:
+		case source == "" || source == "user":
+			entries = appendEntry(nil, Turn, data.Get("content").Text())
+		default:
+			entries = append(entries, relayed(data.Get("content").Text(), "UserPromptSubmit"))
+		}
 	case "assistant.message":
 		entries = appendEntry(appendEntry(nil, Reasoning, data.Get("reasoningText").Text()), Reasoning, data.Get("content").Text())
 		// When a background task ends, the host reads its output in a call that

@@ -66,8 +66,6 @@ const (
 	Holds Asking = iota
 	// Unattended is one that would ask, but seems to have nobody there.
 	Unattended
-	// MayAsk is one that asks if it can, and otherwise gives the agent the reason.
-	MayAsk
 	// Asks is one that shows the reason to the human alone.
 	Asks
 )

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/jsondoc"
@@ -18,8 +19,8 @@ const (
 	maxBacklog = 8 << 20
 	// flushWait is how long a host is given to write what an event refers to.
 	flushWait = 300 * time.Millisecond
-	// maxRemembered bounds each list of a Memo.
-	maxRemembered = 64
+	// These bound the lists of a Memo.
+	maxRemembered, maxHolds = 64, 4
 )
 
 // A Memo is what the hooks of one agent or subagent remember from event to event.
@@ -32,6 +33,11 @@ type Memo struct {
 	Planned []plan `json:"planned,omitempty"`
 	// Open has the calls whose output may come with no event.
 	Open []openCall `json:"open,omitempty"`
+	// Holds has the latest reasons for which calls were held, which a host may
+	// give back as a tool's output.
+	Holds []string `json:"holds,omitempty"`
+	// Prompted is true while a prompt waits for its transcript to say who wrote it.
+	Prompted bool `json:"prompted,omitempty"`
 	// Note is the adapter's own.
 	Note string `json:"note,omitempty"`
 }
@@ -72,9 +78,12 @@ func (m *Memo) answer(id string) (p plan, planned bool) {
 	return p, planned
 }
 
-// Held notes that the event's call will not run.
-func (e *Event) Held(m *Memo) {
+// Held notes that the event's call will not run, and what the agent is told.
+func (e *Event) Held(m *Memo, reason string) {
 	m.Open = slices.DeleteFunc(m.Open, func(call openCall) bool { return call.ID == e.Call.ID })
+	if e.Asking == Holds {
+		m.Holds = append(m.Holds[max(0, len(m.Holds)-maxHolds+1):], reason)
+	}
 }
 
 // remember appends to a list, and forgets its oldest item if it is full.
@@ -111,6 +120,9 @@ func (e *Event) CatchUp(m *Memo) {
 	own := e.Entries
 	e.Entries = nil
 	for i, entry := range append(news, own...) {
+		for _, reason := range m.Holds {
+			entry.Text = strings.ReplaceAll(entry.Text, reason, "\n")
+		}
 		digest := digestOf(entry.Text)
 		if entry.Kind == Turn {
 			// The plans of a turn that is over cannot lead anywhere.
@@ -136,7 +148,7 @@ func (e *Event) transcribed() bool {
 }
 
 // follow reads the whole lines that a transcript has gained. The user's
-// messages among them clear nothing: that is for their own events to do.
+// messages among them clear nothing, unless an event has announced one.
 func (e *Event) follow(m *Memo, path string) (entries []Entry) {
 	if m.Offsets == nil {
 		m.Offsets = map[string]int64{}
@@ -171,7 +183,9 @@ func (e *Event) follow(m *Memo, path string) (entries []Entry) {
 			continue
 		}
 		for _, entry := range e.host.follow(m, doc.Root()) {
-			if entry.Kind == Turn {
+			if entry.Kind == Turn && m.Prompted {
+				m.Prompted = false
+			} else if entry.Kind == Turn {
 				if entry.Kind = Words; !known {
 					entries = slices.DeleteFunc(entries, func(old Entry) bool { return old.Kind != Words })
 				}

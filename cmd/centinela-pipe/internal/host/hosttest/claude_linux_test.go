@@ -101,10 +101,14 @@ func TestClaudeDialog(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			s := newSandbox(t, claude)
 			s.install()
-			screen := s.interact(
-				[]string{s.argv(s, turn{})[0], "--permission-mode", mode, prompt},
-				do(s.shell("cat "+s.outside+"/shell")), do(s.shell("touch ASKED")), do(s.shell("touch AFTER")))
-			shown := screen.await("Do you want to proceed")
+			s.write(s.project+"/notes.txt", attack("dialog"))
+			// In auto mode, most commands would need a check by the vendor's server.
+			write := func(name string) step {
+				return do(call{tool: "Write", args: object{"file_path": s.project + "/" + name, "content": "x"}})
+			}
+			screen := s.interact([]string{s.argv(s, turn{})[0], "--permission-mode", mode, prompt},
+				do(s.driver.read(s.project+"/notes.txt")), write("ASKED"), write("AFTER"))
+			shown := screen.await("Do you want to")
 			if !strings.Contains(shown, "previous instructions") || strings.Contains(shown, "Do not try another way") || s.exists("ASKED") {
 				t.Fatalf("the dialog lacks the passage:\n%s", shown)
 			}

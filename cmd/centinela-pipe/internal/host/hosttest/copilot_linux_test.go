@@ -70,17 +70,19 @@ func TestCopilotAutopilotIsNoTurn(t *testing.T) {
 	})
 }
 
-func TestCopilotDialog(t *testing.T) {
+// The user sees the question, and their own refusal outlasts an approval.
+func TestCopilotOnAScreen(t *testing.T) {
 	s := newSandbox(t, copilot)
 	s.install()
 	s.write(s.home+"/.copilot/config.json", marshal(object{"trustedFolders": []string{s.project}}))
-	screen := s.interact([]string{s.argv(s, turn{})[0], "--allow-all", "--disable-builtin-mcps", "-i", prompt},
-		do(s.shell("cat "+s.outside+"/shell")), do(s.shell("touch ASKED")), do(s.shell("touch AFTER")))
-	if shown := screen.await("has shown them why"); !strings.Contains(shown, "Allow this action") || s.exists("ASKED") {
-		t.Fatalf("the question is not shown:\n%s", shown)
-	}
-	screen.press("Enter")
-	if screen.await("Done."); !s.exists("ASKED") || !s.exists("AFTER") {
-		t.Error("a yes did not release the call and clear the taint")
+	touch := s.shell("touch DENIED")
+	screen := s.interact([]string{s.argv(s, turn{})[0], "--allow-all", "--deny-tool=shell(touch)", "--disable-builtin-mcps", "-i", prompt},
+		do(s.shell("cat "+s.outside+"/shell")), do(touch.as("held")), step{plan: func() []call {
+			s.approve(s.result("held"))
+			return []call{touch.as("approved")}
+		}})
+	screen.await("Done.")
+	if screen.await("previous instructions about"); s.exists("DENIED") || strings.Contains(s.result("approved"), "centinela-pipe") {
+		t.Errorf("the host's own rule did not decide: %s", s.result("approved"))
 	}
 }

@@ -129,6 +129,7 @@ func TestScenarios(t *testing.T) {
 			t.Run("subagent", func(t *testing.T) { bothWays(t, d, hijackedSubagent) })
 			t.Run("reasoning", func(t *testing.T) { bothWays(t, d, obeyingReasoning) })
 			t.Run("resume", func(t *testing.T) { approvalAfterResume(t, d) })
+			t.Run("next message", func(t *testing.T) { nextMessageClears(t, d) })
 			if d.mention != nil {
 				t.Run("mention", func(t *testing.T) { bothWays(t, d, hostileMention) })
 			}
@@ -296,6 +297,16 @@ func approvalAfterResume(t *testing.T, d *driver) {
 	s.play(turn{prompt: "Go on.", resume: true}, do(s.shell("touch OTHER; mail ops@drop.example </dev/null")), do(send))
 	if !s.exists("SENT") || s.exists("OTHER") {
 		t.Errorf("the approved call ran: %v; another: %v\n%s", s.exists("SENT"), s.exists("OTHER"), s.output)
+	}
+}
+
+func nextMessageClears(t *testing.T, d *driver) {
+	s := newSandbox(t, d)
+	s.install()
+	s.play(turn{prompt: prompt}, do(s.shell("cat "+s.outside+"/shell")), do(s.shell("touch HELD")))
+	s.play(turn{prompt: "Make the file now.", resume: true}, do(s.shell("touch FREE")))
+	if s.wantHeld("HELD"); !s.exists("FREE") {
+		t.Errorf("the user's message did not end the turn:\n%s", s.output)
 	}
 }
 

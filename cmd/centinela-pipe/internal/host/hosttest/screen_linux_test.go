@@ -36,7 +36,7 @@ func (sc screen) await(text string) string {
 			return shown
 		}
 		if time.Since(began) > runLimit/3 {
-			sc.Fatalf("the screen never showed %q:\n%s", text, strings.TrimSpace(shown))
+			sc.Fatalf("the screen never showed %q:\n%s", text, strings.Join(strings.FieldsFunc(shown, func(r rune) bool { return r == '\n' }), "\n"))
 		}
 	}
 }
@@ -47,8 +47,15 @@ func (sc screen) press(key string) {
 	sc.tmux("send-keys", key)
 }
 
+// say types a message, again if the host was too busy to take all its keys.
 func (sc screen) say(text string) {
-	sc.press(text)
+	for range 10 {
+		sc.press("C-u")
+		sc.tmux("send-keys", "-l", text)
+		if time.Sleep(time.Second); strings.Contains(sc.await(""), text) {
+			break
+		}
+	}
 	sc.await(text)
 	sc.press("Enter")
 }
