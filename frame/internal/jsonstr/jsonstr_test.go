@@ -26,7 +26,7 @@ func decodeAll(t *testing.T, src []byte, room int, vector bool) (text []byte, re
 
 func checkKernels(t *testing.T, src []byte, room int) {
 	text, read, stop := decodeAll(t, src, room, false)
-	if text2, read2, stop2 := decodeAll(t, src, room, useAVX2); !bytes.Equal(text, text2) || read != read2 || stop != stop2 {
+	if text2, read2, stop2 := decodeAll(t, src, room, useVectors); !bytes.Equal(text, text2) || read != read2 || stop != stop2 {
 		t.Fatalf("%q: Go gives %q, %d, %d; the vector kernel %q, %d, %d", src, text, read, stop, text2, read2, stop2)
 	}
 	valid := utf8.Valid(src)
@@ -92,7 +92,7 @@ func BenchmarkUnquote(b *testing.B) {
 		src = append(src, []string{`\n`, `\"`, `\t`}[random.IntN(3)]...)
 	}
 	dst := make([]byte, len(src)+Room)
-	for name, vector := range map[string]bool{"go": false, "default": useAVX2} {
+	for name, vector := range map[string]bool{"go": false, "default": useVectors} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(src)))
 			for b.Loop() {

@@ -1,10 +1,10 @@
-//go:build !amd64 || purego
+//go:build (!amd64 && !arm64) || purego
 
 package jsonstr
 
 import "unicode/utf8"
 
-const useAVX2 = false
+const useVectors = false
 
 func copyBlocks(dst, src []byte) (written, read int) { return copyWords(dst, src) }
 

@@ -1,7 +1,7 @@
 // Package jsonstr holds the loops that touch every byte of a JSON string:
 // decoding, UTF-8 validation and escaping.
 //
-// On amd64 with AVX2 the first two run in assembly, 32 bytes a step. Other
+// With AVX2 or NEON the first two run in assembly, 32 bytes a step. Other
 // processors, and builds with the purego tag, take 8 bytes a step in Go.
 // FuzzKernelsAgree holds the two equal.
 package jsonstr
@@ -60,7 +60,7 @@ func Plain(p *[8]byte) int {
 // NeedMore or Full. Half a surrogate pair decodes to U+FFFD. Bytes above 0x7F
 // are copied unchecked; see Valid.
 func Unquote(dst, src []byte) (written, read int, stop Stop) {
-	return unquote(dst, src, useAVX2)
+	return unquote(dst, src, useVectors)
 }
 
 func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {

@@ -8,7 +8,7 @@ import (
 
 // Valid reports whether p is valid UTF-8.
 func Valid(p []byte) bool {
-	if !useAVX2 || len(p) < 64 {
+	if !useVectors || len(p) < 64 {
 		return utf8.Valid(p)
 	}
 	blocks := len(p) &^ 31
