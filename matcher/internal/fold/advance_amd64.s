@@ -3,11 +3,11 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func advanceAVX2(t *Text, raw []byte, from, copied, stop int) (i, after int)
+// func advanceVector(t *Text, raw []byte, from, copied, stop int) (i, after int)
 //
 // SI is raw, R9 the offset being read, R8 how much has been copied, DI where the
 // next folded byte goes, and R13 is t.
-TEXT ·advanceAVX2(SB), NOSPLIT, $0-72
+TEXT ·advanceVector(SB), NOSPLIT, $0-72
 	MOVQ t+0(FP), R13
 	MOVQ raw_base+8(FP), SI
 	MOVQ from+32(FP), R9

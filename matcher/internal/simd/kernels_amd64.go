@@ -2,11 +2,7 @@
 
 package simd
 
-import (
-	"math/bits"
-
-	"golang.org/x/sys/cpu"
-)
+import "golang.org/x/sys/cpu"
 
 // Accelerated says that the processor can run the assembly.
 var Accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
@@ -52,16 +48,6 @@ func normalize(dst []byte, masks []uint64, src []byte) {
 	}
 	normalizePortable(dst, masks, src)
 }
-
-// headOrders[m] is the shuffle that takes eight bytes from each bit of m.
-var headOrders = func() (orders [256][4]uint64) {
-	for m := range orders {
-		for n, rest := 0, uint(m); rest != 0 && m&(m>>1) == 0; n, rest = n+1, rest&(rest-1) {
-			orders[m][n] = 0x0706050403020100 + uint64(bits.TrailingZeros(rest))*eachByte
-		}
-	}
-	return orders
-}()
 
 func stems(dst []uint64, normal []byte, starts []uint64) int {
 	if Accelerated {

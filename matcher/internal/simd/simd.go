@@ -1,8 +1,8 @@
 // Package simd holds the kernels, the loops that touch every byte or word of scanned
 // text, with the layout of the tables that they read. It decides nothing.
 //
-// Each has a portable form and, on amd64, an AVX2 form that is chosen at run
-// time. FuzzKernelsAgree holds the two equal. Build with -tags purego to leave
+// Each has a portable form, a NEON form on arm64, and on amd64 an AVX2 form that is
+// chosen at run time. FuzzKernelsAgree holds them equal. Build with -tags purego to leave
 // the assembly out.
 package simd
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -26,6 +27,15 @@ func FuzzKernelsAgree(f *testing.F) {
 		prose = fmt.Appendf(prose, "%x ", random.Uint64()>>random.IntN(64))
 	}
 	f.Add(prose)
+	// Short and long words meet every edge of a block, a mask and a group.
+	fragments := strings.Split("a|b|7|4f|ab|é|word|NINEBYTES|sixteen1234bytes| | | | | - |$|\x04|*|`|{|@", "|")
+	for range 100 {
+		var text []byte
+		for some := fragments[random.IntN(len(fragments)/2):]; random.IntN(300) > 0; {
+			text = append(text, some[random.IntN(len(some))]...)
+		}
+		f.Add(text)
+	}
 	weights := new(Weights)
 	for i := range weights {
 		if weights[i] = uint8(random.IntN(20) - 10 - MinWeight); random.IntN(200) == 0 {
@@ -126,6 +136,25 @@ func FuzzKernelsAgree(f *testing.F) {
 			t.Fatalf("notes are %v, want %v", got, notes)
 		}
 	})
+}
+
+// A kernel may add in narrow lanes, which long falls and steep rises would overflow.
+func TestWeighAgreesOnExtremeWeights(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, some := range [][]uint8{{0, 0, 0, 94, Trigger}, {0, 0, 0, 0, 0, 63, Trigger | 63}, {0, 0, 127, 0xff}, {31, 33, 34, Trigger | 32}} {
+		weights, stems := new(Weights), make([]uint64, 20_000, 20_000+stemSlack)
+		for i := range weights {
+			weights[i] = some[random.IntN(len(some))]
+		}
+		for i := range stems {
+			stems[i] = random.Uint64()
+		}
+		for _, wake := range []int{1, 31, MaxWake} {
+			if !slices.Equal(weights.Weigh(nil, stems, wake), weights.weighWith(nil, stems, wake, nil)) {
+				t.Errorf("hits differ with weights of %v, waking at %d", some, wake)
+			}
+		}
+	}
 }
 
 func TestHashIgnoresWhatFollowsTheWord(t *testing.T) {

@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package fold
 
@@ -10,11 +10,11 @@ func (t *Text) advance(raw []byte, from, copied, limit int) (i, after int) {
 	if !simd.Accelerated || t.portable {
 		return nextSpecial(raw, t.masks, from), copied
 	}
-	return advanceAVX2(t, raw, from, copied, min(limit, len(raw)-3, cap(raw)-32))
+	return advanceVector(t, raw, from, copied, min(limit, len(raw)-3, cap(raw)-32))
 }
 
-// advanceAVX2 folds nothing that starts at stop or later, and leaves to its caller
+// advanceVector folds nothing that starts at stop or later, and leaves to its caller
 // what would outgrow t.edits.
 //
 //go:noescape
-func advanceAVX2(t *Text, raw []byte, from, copied, stop int) (i, after int)
+func advanceVector(t *Text, raw []byte, from, copied, stop int) (i, after int)
