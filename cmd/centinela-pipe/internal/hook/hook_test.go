@@ -445,7 +445,7 @@ func FuzzEvent(f *testing.F) {
 		session.Taint(pipeline.Cause{Source: "test"})
 		c := &chat{TB: t, Guard: Guard{Session: session}, host: host.Hosts[int(which)%len(host.Hosts)]}
 		p := c.raw(event)
-		safe := map[string]string{"claude": "/ask /deny", "gemini": "deny/", "codex": "/deny", "copilot": "/ask", "opencode": "/deny"}[c.host.Name]
+		safe := map[string]string{"claude": "/ask /deny", "gemini": "deny/", "codex": "/deny", "copilot": "/deny", "opencode": "/deny"}[c.host.Name]
 		if decision := p.Decision + "/" + p.PermissionDecision; p.stops() && !slices.Contains(strings.Fields(safe), decision) {
 			t.Errorf("decision %s", decision)
 		}
