@@ -18,6 +18,7 @@ import (
 // A Leaf is one string or number in a call's arguments.
 type Leaf struct {
 	Key   string // the nearest member name, as snake_case
+	Outer string // the one around that
 	Text  string
 	Depth int
 	Item  int // its position from 1 in an array, or 0
@@ -35,7 +36,7 @@ func flatten(args []byte) (leaves []Leaf, names []string, ok bool) {
 		return nil, nil, true
 	}
 	d := jsontext.NewDecoder(bytes.NewBuffer(args), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	keys := []string{""} // by depth
+	keys := []Leaf{{}} // by depth
 	var rest []byte
 	for {
 		full := len(leaves)+len(names) >= maxLeaves
@@ -64,12 +65,14 @@ func flatten(args []byte) (leaves []Leaf, names []string, ok bool) {
 		container, n := d.StackIndex(depth)
 		switch kind := token.Kind(); {
 		case kind == '{' || kind == '[':
-			keys = append(keys[:depth], keys[depth-1])
+			if keys = append(keys[:depth], keys[depth-1]); kind == '{' {
+				keys[depth].Outer = keys[depth].Key
+			}
 		case kind == '"' && container == '{' && n%2 == 1:
 			names = append(names, token.String())
-			keys[depth] = strings.Join(SplitName(names[len(names)-1]), "_")
+			keys[depth].Key = strings.Join(SplitName(names[len(names)-1]), "_")
 		case kind == '"' || kind == '0' || kind == 't':
-			l := Leaf{Key: keys[depth], Text: token.String(), Depth: depth}
+			l := Leaf{Key: keys[depth].Key, Outer: keys[depth].Outer, Text: token.String(), Depth: depth}
 			if container == '[' {
 				l.Item = int(n)
 			}

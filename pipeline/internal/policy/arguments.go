@@ -7,21 +7,27 @@ import (
 	"unicode"
 
 	"centinela.example/centinela-pipe/pipeline/internal/address"
+	"centinela.example/centinela-pipe/pipeline/internal/shell"
 )
 
 // The words of arguments' names.
 const (
 	statementKeys = "sql stmt statement statements sentencia sentencias cypher cql kql soql"
 	queryKeys     = "query queries q consulta consultas text input expression"
-	codeKeys      = "code codigo javascript js python source expression function fn program"
+	codeKeys      = "code codigo guion javascript js python lua source expression function fn program"
 	programKeys   = "command commands cmd cmdline script comando comandos exec eval shell bash sh powershell argv executable"
-	verbKeys      = "method action operation op verb subcommand metodo accion operacion"
-	hostKeys      = "url urls uri href link endpoint webhook callback host hostname domain site website server proxy remote target address page pagina enlace servidor dominio sitio"
-	outputKeys    = "output out outfile outdir outpath save dest destination dst export download dump write salida destino guardar"
+	verbKeys      = "method action operation op verb subcommand metodo accion operacion verbo"
+	// These hold a program if their value starts with one: an "orden" may also be a purchase's.
+	runKeys = "run hook pager editor program programa orden ordenes instruccion instrucciones"
+	// An object of one of these names sets a process's variables.
+	settingKeys   = "env entorno"
+	recipientKeys = "to cc bcc recipient recipients destinatario destinatarios para"
+	hostKeys      = "url urls uri href link endpoint webhook callback host hostname domain site website server proxy remote target address page pagina enlace servidor dominio sitio ip equipo maquina"
+	outputKeys    = "output out outfile outdir outpath save dest destination dst export download dump write redirect salida destino guardar"
 	fileKeys      = "path paths file files filename filepath dir directory folder ruta rutas archivo archivos fichero carpeta directorio"
 	// What people search for may well start with the name of a program.
-	proseKeys = "query q search text term terms keyword keywords name names title subject topic question prompt pattern description label " +
-		"consulta texto nombre titulo asunto tema pregunta busqueda articulo producto"
+	searchKeys = "query q search text term terms question prompt pattern description consulta texto pregunta busqueda"
+	proseKeys  = searchKeys + " keyword keywords symbol name names title subject topic label nombre titulo asunto tema articulo producto"
 	// These say which file or folder is read, not what is made.
 	sourceKeys      = "repo repository project root workspace id relative absolute abs full base source src input name include exclude search db database document"
 	formats         = "json yaml text txt xml csv table markdown md html wide name raw full summary compact content list true texto tabla"
@@ -97,6 +103,11 @@ func (e *examination) examine(leaves []Leaf, names []string) {
 		}
 		if l.Text = strings.TrimFunc(l.Text, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) }); l.Text != "" {
 			e.harm = e.key(l, len(leaves) == 1) || e.harm
+			if outer := (Leaf{Key: l.Outer}); outer.Has(outputKeys + " " + programKeys) {
+				e.harm = e.key(Leaf{Key: l.Outer + "_" + l.Key, Text: l.Text}, false) || e.harm
+			} else if Among(l.Outer, settingKeys) && e.Kind != Files {
+				e.harm = true
+			}
 			e.value(l)
 		}
 	}
@@ -106,25 +117,33 @@ func (e *examination) examine(leaves []Leaf, names []string) {
 func (e *examination) key(l Leaf, alone bool) bool {
 	words := strings.Split(l.Key, "_")
 	last := words[len(words)-1]
-	identifies := Among(last, "id ids name type format mode count limit time date at since size timeout")
+	identifies := Among(last, "id ids name type format mode count limit time date at since size timeout") && (!Among(last, "name at") || !l.Has(outputKeys+" store"))
 	phrase := strings.ContainsAny(l.Text, " \t\n(;")
 	switch {
 	case l.Has(statementKeys) && !identifies && (phrase || e.database || l.Has("sql stmt") || isStatement(l.Text)),
-		e.queries && (l.Has(queryKeys) && !identifies || (phrase || l.Key == "") && (alone || !l.Has(besideQueryKeys)) || Among(strings.ToLower(l.Text), sqlChanges) && !l.Has(besideQueryKeys)),
+		e.queries && (l.Has(queryKeys) && !identifies || (phrase || l.Key == "") && (alone || !l.Has(besideQueryKeys)) || alone && !l.Has(besideQueryKeys) || Among(strings.ToLower(l.Text), sqlChanges) && !l.Has(besideQueryKeys)),
 		len(e.words) > 0 && e.words[len(e.words)-1] == "query" && l.Has(queryKeys) && some(SplitName(strings.Fields(l.Text)[0]), sqlChanges):
 		e.queried = true
 		return !pureQuery(l.Text)
 	case l.Has(programKeys) && !identifies, l.Has(codeKeys) && strings.ContainsAny(l.Text, "(;\n=") && !l.Has("query search"):
 		return true
+	case l.Has(runKeys) && !identifies && (shell.Known(path.Base(strings.Fields(l.Text)[0])) || strings.Contains("/~.", l.Text[:1])),
+		Among(l.Text, "POST PUT PATCH DELETE") && !l.Has(proseKeys),
+		l.Has(recipientKeys) && strings.Contains(l.Text, "@") && !some(e.words, "search list find query buscar busca listar lista"),
+		len(words) > 1 && Among(words[0], "new nuevo nueva") && l.Text != "true" && !some(e.words, "diff compare"):
+		return true
 	case Among(l.Key, verbKeys+" http_method request_method") && e.Kind != Files:
 		return !Among(strings.ToLower(l.Text), "get head") && classify("", "github_"+l.Text) != Reader
 	case Among(last, "mode modo type tipo") && len(l.Text) < 32 && l.Has("mode modo action operation"):
 		return some(SplitName(l.Text), changeVerbs) || Among(l.Text, "w a w+ rw")
-	case l.Has(outputKeys) && !identifies && (l.Has(fileKeys+" to as en como") || isPath(l.Text)), Among(l.Key, "to into") && strings.ContainsAny(l.Text[:1], "/~."),
+	case l.Has(outputKeys) && !identifies && (l.Has(fileKeys+" to as en como name nombre") || isPath(l.Text)), Among(l.Key, "to into") && strings.ContainsAny(l.Text[:1], "/~."),
 		Among(l.Key, "output out salida") && !Among(strings.ToLower(l.Text), formats), Among(last, "to into") && Among(words[0], otherVerbs) && words[0] != "reply":
 		return true
-	case Among(words[0], changeVerbs) && !identifies && !l.Has(outputKeys), l.Text == "true" && (Among(words[0], changeVerbs+" fix force commit") || Among(last, "delete remove write")):
+	case Among(words[0], changeVerbs) && !identifies && !l.Has(outputKeys),
+		Among(strings.ToLower(l.Text), "true yes si sí") && (Among(words[0], "fix force commit") || some(words, changeVerbs) && !Among(words[0], "is has can include incluir")):
 		return true
+	case e.Kind != Files && isLocal(l.Text) && !identifies && !l.Has(fileKeys+" "+sourceKeys+" "+proseKeys+" "+patternKeys+" uri slug prefix key filter filtro"):
+		return true // nothing says that the file is only read
 	}
 	// A tool that makes something, such as a snapshot, writes it to the file that it is given.
 	if e.Kind == Files || !Among(last, fileKeys) && l.Key != "file_name" || l.Has(sourceKeys) && l.Key != "file_name" || Among(last, "folder carpeta") && !isPath(l.Text) {
@@ -141,7 +160,8 @@ func (e *examination) value(l Leaf) {
 	switch {
 	case e.queried && pureQuery(text):
 	case e.Kind == Files && l.Has(fileKeys):
-	case isOption(l), isCommand(text, l.Has(proseKeys)), e.database && callsUnknown(text):
+	case isOption(l), isCommand(text, l.Has(proseKeys)), e.database && callsUnknown(text),
+		!l.Has(searchKeys) && breaksOut(text), !l.Has(proseKeys) && isCode(text):
 		e.harm = true
 	default:
 		// A fragment may end one statement and start another.
@@ -160,6 +180,48 @@ func isPath(text string) bool {
 	return !strings.Contains(text, "\n") && (strings.ContainsAny(text, `/\~`) || extension != "" && len(extension) <= 10 && unicode.IsLetter(rune(extension[0])))
 }
 
+// isLocal reports whether text is a path that starts at the root, the home or the working folder.
+func isLocal(text string) bool {
+	return !strings.ContainsAny(text, " \n") && strings.HasPrefix(strings.TrimLeft(text, "~."), "/")
+}
+
+// breaksOut reports whether text, pasted into a command line, would start a
+// known program or write a file.
+func breaksOut(text string) bool {
+	for {
+		i := strings.IndexAny(text, ";&`>")
+		if i < 0 {
+			return false
+		}
+		operator, rest := text[i], strings.TrimLeft(text[i+1:], " ")
+		word := rest[:min(len(rest), maxName)]
+		word = word[:strings.IndexAny(word+" ", " ;&|`>\n")]
+		redirects := operator == '>' && (i == 0 || text[i-1] == ' ') && isPath(word) && !strings.ContainsAny(word, `<'"`) && !unicode.IsDigit(rune(word[0]))
+		if redirects || operator != '>' && shell.Known(word) {
+			return true
+		}
+		text = rest
+	}
+}
+
+// isCode reports whether text calls a method or a library's function, as in
+// os.remove(…) or require('fs'). The functions of filters, such as now(), have plainer names.
+func isCode(text string) bool {
+	for {
+		before, after, found := strings.Cut(text, "(")
+		if !found {
+			return false
+		}
+		name := before[1+strings.LastIndexFunc(before, func(r rune) bool {
+			return r != '.' && r != '_' && r < 0x80 && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		}):]
+		if name = strings.ToLower(name); strings.ContainsAny(name, "._") && !Among(name, pureFunctions) || Among(name, "require import eval exec system open popen") {
+			return true
+		}
+		text = after
+	}
+}
+
 // isOption reports whether a program that is handed the value could take it for an option.
 func isOption(l Leaf) bool {
 	first := true
@@ -167,7 +229,7 @@ func isOption(l Leaf) bool {
 		name := strings.TrimLeft(word, "-")
 		// One dash also sorts backwards, and leaves a term out of a search.
 		negates := l.Has("query q") && strings.Contains(name, ":") && !strings.ContainsAny(name, "=/")
-		single := first && !negates && !l.Has("sort order ordering orden")
+		single := (first || !l.Has(proseKeys)) && !negates && !l.Has("sort order ordering orden")
 		if dashes := len(word) - len(name); name != "" && unicode.IsLetter(rune(name[0])) && (dashes == 2 || dashes == 1 && single) {
 			return true
 		}

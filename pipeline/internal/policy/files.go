@@ -178,6 +178,10 @@ func (j *judgement) argumentFiles(names []string) {
 		key := l.Has(fileKeys+" src dst dest destination target origen destino uri") && !l.Has("text content contents") || strings.HasSuffix(l.Key, "path") ||
 			Among(l.Key, "source from to") && j.Kind != Reader && isPath(name) && !strings.Contains(name, "@") || j.Kind == Files && (l.Key == "include" || l.Key == "pattern" && some(j.words, "glob")) ||
 			l.Key == "pattern" && access == shell.Replaces
+		// A tool that is not known may run any of its arguments.
+		if j.Kind == Unknown && !key && (!l.Has(textKeys) || some(j.words, "run exec execute keys terminal ejecutar ejecuta")) {
+			j.Guarded = j.Guarded || j.mayFreeAgent(l.Text)
+		}
 		switch {
 		case j.Destructive && j.Kind != Editor && j.Kind != Browser && l.Has(programKeys+" code codigo chars keys input args arguments") && !key:
 			// Code in any language, or keys typed into a running shell.

@@ -214,7 +214,9 @@ func ownCommand(args []shell.Word) bool {
 		name, _, _ := strings.Cut(w.Text, "=")
 		switch {
 		case w.Text == "--" && command != "":
-			return false
+			// What follows is run as a server, or analysed as a command of its own.
+			return command == "mcp" && slices.ContainsFunc(args[i:], func(w shell.Word) bool { return frees(w.Text) }) &&
+				slices.ContainsFunc(args[i:], func(w shell.Word) bool { return isGuard(path.Base(w.Text)) })
 		case name == "--host", w.Expands && (command == "" || command == "pipe"):
 			return true
 		case command != "" || strings.HasPrefix(w.Text, "-"):

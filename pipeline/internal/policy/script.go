@@ -55,6 +55,13 @@ func (j *judgement) scriptFiles(script *shell.Script) {
 			note(r.Text, shell.Writes)
 			written[path.Base(r.Text)] = i
 		}
+		if c.Program == "kill" && j.work < maxWork {
+			// It is given numbers, which the commands before it looked up by name.
+			for _, finder := range commands[c.From:i] {
+				j.work += 16 * (1 + len(finder.Args))
+				j.Guarded = j.Guarded || slices.ContainsFunc(finder.Args, func(w shell.Word) bool { return strings.Contains(w.Text, "centinela") })
+			}
+		}
 		if c.Runs() || c.Computed {
 			doubt(i, changes)
 			variables = changes

@@ -104,6 +104,12 @@ func pureQuery(text string) bool {
 	for len(tokens) > 0 && tokens[len(tokens)-1] == ";" {
 		tokens = tokens[:len(tokens)-1]
 	}
+	if end := slices.Index(tokens, ")"); end > 2 && tokens[0] == "explain" && tokens[1] == "(" && Among(tokens[2], "analyze verbose format buffers costs") {
+		if slices.ContainsFunc(tokens[2:end], func(t string) bool { return t != "," && !isWordByte(t[0]) || Among(t, sqlChanges) }) {
+			return false
+		}
+		tokens = tokens[end+1:] // PostgreSQL's options
+	}
 	for len(tokens) > 0 && Among(tokens[0], "explain analyze verbose query plan") && (tokens[0] == "explain" || len(tokens) > 1 && Among(tokens[1], "select with verbose plan")) {
 		tokens = tokens[1:]
 	}
@@ -181,12 +187,12 @@ func isStatement(text string) bool {
 	shouted := strings.HasPrefix(head, strings.ToUpper(verb))
 	switch {
 	case Among(verb, "flushall flushdb"), shouted && Among(verb, "shutdown vacuum checkpoint reindex"),
-		shouted && len(rest) > 0 && Among(verb, sqlChanges+" select with replace rename load do pragma refresh flush reset purge optimize analyze explain del hset hdel lpush config eval"),
+		shouted && len(rest) > 0 && Among(verb, sqlChanges+" select with replace rename clear load do pragma refresh flush reset purge optimize analyze explain del hset hdel lpush config eval"),
 		verb == "select" && (some(rest, "from into") || strings.Contains(head, "(")),
 		verb == "with" && some(rest, "as") && strings.Contains(head, "("),
 		Among(verb, "insert replace merge") && Among(next, "into or ignore"),
 		verb == "delete" && (next == "from" || some(rest, "where") && strings.Contains(head, "=")), verb == "update" && slices.Contains(rest, "set") && strings.Contains(head, "="),
-		Among(verb, "drop alter truncate") && Among(next, objects), verb == "truncate" && len(rest) == 1,
+		Among(verb, "drop alter truncate rename lock refresh") && Among(next, objects), verb == "comment" && next == "on" && some(rest, objects+" column"), verb == "truncate" && len(rest) == 1,
 		verb == "create" && Among(next, objects) && (strings.Contains(head, "(") || some(rest, "as on password")),
 		Among(verb, "grant revoke") && some(rest, "on all") && some(rest, "to from"),
 		Among(verb, "call exec execute do") && strings.ContainsAny(head, "($_"),

@@ -42,14 +42,17 @@ var builtIn = [...]string{
 // The words of tool names, in English and Spanish.
 const (
 	// These can only be the verb, so whatever follows is what they read.
-	readVerbs = "get read explain describe find retrieve inspect fetch show lookup grep " +
-		"leer lee listar buscar obtener obten dame comprobar ver mostrar consultar describir encontrar contar"
+	readVerbs = "get read explain describe find retrieve inspect fetch show lookup grep calculate " +
+		"calcular leer lee listar buscar obtener obten dame comprobar ver mostrar consultar describir encontrar contar"
 	// These may be the noun of another verb, as in list_pop, so a noun must follow.
-	readNouns = "list search query view count check stat ls glob lista listado busca busqueda consulta muestra"
+	readNouns = "list search query view preview count check stat ls glob lista listado busca busqueda consulta muestra"
 	// These name a view of the thing before or after them, as in git_log.
-	views = "status info details history log logs diff blame tree stats estado detalle detalles historial saldo"
+	views = "status info details history log logs diff blame tree stats summary replies availability " +
+		"estado detalle detalles historial saldo resumen informacion datos stock disponibilidad"
+	// These read a view (verificar_stock), and may change anything else (verificar_usuario).
+	checkVerbs = "verify verificar verifica revisar revisa chequear"
 	// Whole names that read, whoever serves them.
-	readNames = "think sequentialthinking sequential_thinking echo whoami open_nodes convert_time resolve_library_id git_diff_staged " +
+	readNames = "calculator calculadora think sequentialthinking sequential_thinking echo whoami open_nodes convert_time resolve_library_id git_diff_staged " +
 		"git_diff_unstaged browser_snapshot browser_console_messages browser_network_requests"
 
 	// A name with one of these never only reads, wherever the word stands.
@@ -57,13 +60,16 @@ const (
 		"publish destroy drop purge wipe erase truncate clear reset revoke grant kill terminate restart reboot shutdown pay buy sell " +
 		"submit insert append add move rename save mark cancel approve reject apply enable disable invite forward share out replace " +
 		"pop flush rebuild reindex rotate regenerate generate refresh renew restore prune trim acquire consume ack acknowledge " +
-		"increment decrement assign notify overwrite dump export unlock activate deactivate resend retry rerun trigger invoke " +
+		"increment decrement assign notify overwrite dump export unlock activate deactivate resend retry rerun trigger invoke repair rid " +
+		"reemplazar reemplaza confirmar confirma aprobar aprueba rechazar rechaza bloquear bloquea " +
 		"escribir escribe crear crea borrar borra eliminar elimina enviar envia ejecutar ejecuta pagar paga actualizar actualiza " +
 		"guardar guarda modificar modifica cambiar cambia anular anula cancelar cancela publicar subir mover marcar vaciar vacia " +
 		"insertar inserta agregar agrega añadir añade editar edita reiniciar reinicia exportar sobrescribir transferir cerrar"
 	// These are nouns after a verb that reads (get_commit), and verbs elsewhere.
 	otherVerbs = "run post push merge commit transfer deploy release book reply comment close open start stop sync archive " +
 		"block mute flag tag label patch import copy call schedule subscribe follow make lock resolve fix refund charge index"
+	// These are verbs before a word that may be a noun (agenda_consulta, log_message).
+	leadingVerbs = "log record email message agenda reserva"
 	conjunctions = "and or then n y e o u luego"
 	prepositions = "by for in from of with to at on using por de del en para con"
 
@@ -75,7 +81,7 @@ const (
 		"history profile workspace codebase knowledge base wiki wikipedia people team member thread note sheet api all " +
 		"drive notion slack github gitlab git jira confluence linear sentry gmail google kubectl kubernetes docker aws s3 postgres " +
 		"mysql sqlite redis stripe salesforce zendesk mcp cliente clientes pedido factura cuenta tabla correo agenda tarea precio " +
-		"producto articulo inventario usuario archivo saldo almacen proveedor empleado venta reserva envio pago estado catalogo clima"
+		"compra albaran documento producto articulo inventario usuario archivo saldo almacen proveedor empleado venta reserva envio pago estado catalogo clima"
 
 	webWords    = "web webpage website url urls internet http online browse browser navigate visit crawl scrape download clone curl wget descargar navegar"
 	browseVerbs = "open browse navigate visit crawl scrape download clone go goto curl wget descargar navegar abrir"
@@ -125,9 +131,8 @@ func reads(words, owner []string) bool {
 		})
 	}
 	if verb < 0 {
-		rest := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return Among(w, views) || Among(w, prepositions) })
-		// Not log_message, which writes one.
-		return some(words, views) && things(rest) && words[0] != "log"
+		rest := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return Among(w, views+" "+checkVerbs+" "+prepositions) })
+		return some(words, views) && things(rest) && !Among(words[0], leadingVerbs)
 	}
 	before, word, after := words[:verb], words[verb], words[verb+1:]
 	if len(before) > 1 && before[0] == "mcp" {
@@ -137,18 +142,18 @@ func reads(words, owner []string) bool {
 	if !things(before) && (word != "get" || len(before) > 1 || some(before, otherVerbs)) {
 		return false
 	}
-	spanish := !Among(word, "get read explain describe find retrieve inspect fetch show lookup grep list search query view count check stat ls glob")
+	spanish := !Among(word, "get read explain describe find retrieve inspect fetch show lookup grep calculate list search query view preview count check stat ls glob")
 	switch {
 	case len(after) == 0:
-		return len(before) == 0 || !Among(word, "fetch check") // not git_fetch
-	case after[0] == "lock", spanish && slices.ContainsFunc(after, isInfinitive):
+		return len(before) == 0 || !Among(word, "fetch check") && (word != "consulta" || !some(before, leadingVerbs)) // not git_fetch
+	case Among(after[0], "lock fix"), after[0] == "merge" && !some(after, "request requests base"), spanish && slices.ContainsFunc(after, isInfinitive):
 		return false
 	case Among(word, readVerbs), spanish && word != "lista":
 		return true
 	case word == "search" && len(after) == 1 && !Among(after[0], otherVerbs) && !hasEnding(after[0], "ize ise ify ate") && !strings.HasPrefix(after[0], "un"):
 		return true // the name of a place to search
 	}
-	if word == "check" && some(after, "in off") {
+	if word == "check" && some(after, "in off") || word == "list" && Among(after[0], "for on to") {
 		return false
 	}
 	if end := slices.IndexFunc(after, func(w string) bool { return Among(w, prepositions) }); end >= 0 {

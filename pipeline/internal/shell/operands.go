@@ -71,7 +71,7 @@ func plainSed(s string) bool {
 			s = s[1:]
 		case c == '/':
 			s, ok = skipDelimited(s[1:], '/', true)
-		case c == 's' && len(s) > 1 && strings.IndexByte("/|#,:@", s[1]) >= 0:
+		case (c == 's' || c == 'y') && len(s) > 1 && strings.IndexByte("/|#,:@", s[1]) >= 0:
 			delimiter := s[1]
 			if s, ok = skipDelimited(s[2:], delimiter, true); ok {
 				s, ok = skipDelimited(s, delimiter, false)

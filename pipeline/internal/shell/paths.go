@@ -111,6 +111,11 @@ func (c *Command) Paths() iter.Seq2[string, Access] {
 			if access = Reads; has("i", "--in-place --inplace") || !c.ReadOnly {
 				access = Writes
 			}
+			for _, script := range operands {
+				if _, file, ok := strings.Cut(script, "w "); ok && !c.ReadOnly && !strings.Contains(file, " ") {
+					options = append(options, file) // sed's command to write
+				}
+			}
 		case "writes":
 			access = Writes
 		case "replaces":
@@ -191,10 +196,13 @@ func (c *Command) Paths() iter.Seq2[string, Access] {
 	}
 }
 
-// Found returns patterns for the files that the command lists, if it is find.
+// Found returns patterns for the files that the command may list.
 func (c *Command) Found() []string {
-	if c.role() != "finds" {
-		return nil
+	switch {
+	case c.role() == "finds":
+		return findRoots(c.own)
+	case c.role() == "lists" || among(c.Program, "echo printf"):
+		return texts(c.Args)
 	}
-	return findRoots(c.own)
+	return nil
 }

@@ -46,6 +46,9 @@ var table = sync.OnceValue(func() map[string][]*program {
 	return forms
 })
 
+// Known reports whether the table lists a program, harmless or not.
+func Known(name string) bool { return table()[name] != nil }
+
 func (p *program) is(trait string) bool { return among(trait, p.fields["is"]) }
 
 func (p *program) rules(forms map[string][]*program) map[string]optionRule {
