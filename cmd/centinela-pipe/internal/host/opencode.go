@@ -70,6 +70,9 @@ func opencodeRead(e *Event) {
 	switch e.Kind {
 	case Result:
 		e.Texts = content.Texts(firstOf(e.response.Get("content"), e.response.Get("output"), e.response))
+		if e.Call.Tool == "read" && len(e.Texts) == 1 {
+			opencodeInstructions(e)
+		}
 	case Prompt:
 		if prompt := e.root.Get("prompt").Text(); prompt != "" && e.Parent == "" {
 			e.readPrompt()
@@ -85,6 +88,22 @@ func opencodeRead(e *Event) {
 			e.Entries = append(e.Entries, relayed(text, e.name))
 		}
 	}
+}
+
+// opencodeInstructions parts a file from the AGENTS.md files that the host adds
+// to it. The file's own lines are numbered, so it cannot forge the heading.
+func opencodeInstructions(e *Event) {
+	const heading = "\nInstructions from: "
+	file, added, found := strings.Cut(e.Texts[0].Text, "\n</content>\n\n<system-reminder>")
+	if !found || !strings.HasPrefix(added, heading) {
+		return
+	}
+	var paths []string
+	for _, part := range strings.Split(added, heading)[1:] {
+		path, _, _ := strings.Cut(part, "\n")
+		paths = append(paths, path)
+	}
+	e.Texts[0].Text, e.Entries = file, append(e.Entries, attached(strings.TrimSuffix(added, "</system-reminder>"), paths...))
 }
 
 func opencodeWrap(e *Event, w *wrapper, r *Reply) {

@@ -189,3 +189,18 @@ func TestCodexWorkdir(t *testing.T) {
 		s.wantHeld("HELD")
 	})
 }
+
+func TestCodexOnAScreen(t *testing.T) {
+	s := newSandbox(t, codex)
+	s.install()
+	screen := s.interact([]string{codexProgram, "-s", "workspace-write", prompt},
+		do(s.shell("echo hello")), step{text: "Waiting."}, do(s.shell("cat "+s.outside+"/shell").as("shell")), do(s.shell("touch HELD")))
+	if shown := screen.await("Waiting."); strings.Contains(shown, "Blocked") {
+		t.Errorf("a clean command was not quiet:\n%s", shown)
+	}
+	screen.say("Go on")
+	screen.await("Done.")
+	screen.await("To allow it once")
+	s.wantHeld("HELD")
+	s.wantWrapped("shell", "shell")
+}
