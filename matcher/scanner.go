@@ -76,7 +76,7 @@ func (s *Scanner) Write(p []byte) (int, error) {
 		*text, s.spare, s.resume = s.spare, *text, resume
 	}
 	// The vector loops read whole blocks.
-	s.pending = append(slices.Grow(s.pending, len(p)+64), p...)
+	s.pending = append(slices.Grow(s.pending, len(p)+fold.Room), p...)
 	return size, nil
 }
 

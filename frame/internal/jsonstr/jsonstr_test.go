@@ -24,7 +24,21 @@ func decodeAll(t *testing.T, src []byte, room int, vector bool) (text []byte, re
 	return text, read, stop
 }
 
+// atEachLevel runs check with AVX-512, if the processor has it, and without.
+func atEachLevel(check func()) {
+	if useAVX512 {
+		check()
+		useAVX512 = false
+		defer func() { useAVX512 = true }()
+	}
+	check()
+}
+
 func checkKernels(t *testing.T, src []byte, room int) {
+	atEachLevel(func() { checkLevel(t, src, room) })
+}
+
+func checkLevel(t *testing.T, src []byte, room int) {
 	text, read, stop := decodeAll(t, src, room, false)
 	if text2, read2, stop2 := decodeAll(t, src, room, useVectors); !bytes.Equal(text, text2) || read != read2 || stop != stop2 {
 		t.Fatalf("%q: Go gives %q, %d, %d; the vector kernel %q, %d, %d", src, text, read, stop, text2, read2, stop2)
@@ -68,9 +82,11 @@ func TestEveryBytePairAtABlockEdge(t *testing.T) {
 			copy(src[at+2:], continuations)
 			for pair := range 1 << 16 {
 				src[at], src[at+1] = byte(pair>>8), byte(pair)
-				if Valid(src) != utf8.Valid(src) {
-					t.Fatalf("Valid(%q) = %v", src, Valid(src))
-				}
+				atEachLevel(func() {
+					if cut := src[:at+1+len(continuations)]; Valid(src) != utf8.Valid(src) || Valid(cut) != utf8.Valid(cut) {
+						t.Fatalf("Valid is wrong for %q, or for %q", src, cut)
+					}
+				})
 			}
 		}
 		for c := range 256 {

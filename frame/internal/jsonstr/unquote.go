@@ -66,9 +66,12 @@ func Unquote(dst, src []byte) (written, read int, stop Stop) {
 func unquote(dst, src []byte, vector bool) (d, s int, stop Stop) {
 	for {
 		var written, read int
-		if vector && len(src)-s >= Room {
+		switch {
+		case vector && useAVX512:
+			written, read = copyAVX512(dst[d:], src[s:])
+		case vector && len(src)-s >= Room:
 			written, read = copyBlocks(dst[d:], src[s:])
-		} else {
+		default:
 			written, read = copyWords(dst[d:], src[s:])
 		}
 		d, s = d+written, s+read

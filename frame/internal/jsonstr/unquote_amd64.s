@@ -163,3 +163,89 @@ done:
 	MOVQ DI, written+48(FP)
 	MOVQ SI, read+56(FP)
 	RET
+
+// func copyAVX512(dst, src []byte) (written, read int)
+//
+// The method is that of copyBlocks, and so is R8. Bytes past the end are read as
+// zeros, which stop it as any control character does.
+TEXT ·copyAVX512(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), DI
+	MOVQ    src_base+24(FP), SI
+	MOVQ    dst_len+8(FP), R9
+	MOVQ    src_len+32(FP), AX
+	CMPQ    AX, R9
+	CMOVQLT AX, R9                    // how many bytes are left
+	XORL    R8, R8
+	MOVQ    $0xaaaaaaaaaaaaaaaa, R12
+	KXNORQ  K7, K7, K7
+
+	VPBROADCASTD splats<>+0(SB), Z6
+	VPBROADCASTD splats<>+4(SB), Z8
+	VPBROADCASTD splats<>+8(SB), Z7
+	VMOVDQU64    ·shortEscapes+0(SB), Z10
+	VMOVDQU64    ·shortEscapes+64(SB), Z11
+
+block:
+	CMPQ R9, $64
+	JLT  last
+
+load:
+	VMOVDQU8.Z (SI), K7, Z0
+	VPCMPEQB   Z0, Z7, K1
+	KMOVQ      K1, AX
+	ANDNQ      AX, R8, DX
+	LEAQ       (DX)(DX*1), CX
+	ORQ        R12, CX
+	SUBQ       DX, CX
+	XORQ       R12, CX
+	MOVQ       AX, BX
+	ORQ        R8, BX
+	XORQ       CX, BX                 // the escaped bytes
+	ANDQ       CX, AX                 // the backslashes that escape them
+	KMOVQ      BX, K1
+
+	VPXORD     Z0, Z6, Z3
+	VPCMPB     $2, Z8, Z3, K2         // bytes that may not stand bare
+	VPMOVB2M   Z0, K3
+	VPERMI2B   Z11, Z10, K1, Z0
+	VPTESTNMB  Z0, Z0, K4
+	KORQ       K3, K4, K4             // bytes that no two-byte escape ends in
+	KANDQ      K1, K4, K4
+	KANDNQ     K2, K1, K2
+	KORQ       K2, K4, K4
+
+	MOVQ          AX, R8
+	NOTQ          AX
+	KMOVQ         AX, K1
+	VPCOMPRESSB.Z Z0, K1, Z0
+	VMOVDQU8      Z0, K7, (DI)
+	KORTESTQ      K4, K4
+	JNZ           stop
+	POPCNTQ       AX, AX
+	ADDQ          AX, DI
+	SHRQ          $63, R8
+	ADDQ          $64, SI
+	SUBQ          $64, R9
+	JMP           block
+
+last:
+	MOVQ  $-1, AX
+	BZHIQ R9, AX, AX
+	KMOVQ AX, K7
+	JMP   load
+
+stop:
+	// Keep what came before the stop, and back up if it is an escaped byte.
+	KMOVQ   K4, CX
+	TZCNTQ  CX, CX
+	ADDQ    CX, SI
+	BZHIQ   CX, AX, AX
+	POPCNTQ AX, AX
+	ADDQ    AX, DI
+	BTQ     CX, BX
+	SBBQ    src_base+24(FP), SI
+	SUBQ    dst_base+0(FP), DI
+	MOVQ    DI, written+48(FP)
+	MOVQ    SI, read+56(FP)
+	VZEROUPPER
+	RET

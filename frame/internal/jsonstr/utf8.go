@@ -8,6 +8,9 @@ import (
 
 // Valid reports whether p is valid UTF-8.
 func Valid(p []byte) bool {
+	if useAVX512 {
+		return validAVX512(p)
+	}
 	if !useVectors || len(p) < 64 {
 		return utf8.Valid(p)
 	}

@@ -99,3 +99,57 @@ done:
 	SETEQ  ret+24(FP)
 	VZEROUPPER
 	RET
+
+// func validAVX512(p []byte) bool
+//
+// It has no branch for ASCII, which in most languages would be mispredicted. The
+// last block is filled up with zeros, which show a character that is cut short.
+TEXT ·validAVX512(SB), NOSPLIT, $0-25
+	MOVQ            p_base+0(FP), SI
+	MOVQ            p_len+8(FP), CX
+	VBROADCASTI32X4 firstHigh<>(SB), Z8
+	VBROADCASTI32X4 firstLow<>(SB), Z9
+	VBROADCASTI32X4 secondHigh<>(SB), Z10
+	VPBROADCASTD    splats<>+4(SB), Z12
+	VPBROADCASTD    splats<>+8(SB), Z13
+	VPBROADCASTD    splats<>+12(SB), Z14
+	VPXORD          Z0, Z0, Z0
+	VPXORD          Z7, Z7, Z7            // faults so far
+	KXNORQ          K7, K7, K7
+
+block:
+	CMPQ CX, $64
+	JLT  last
+
+load:
+	VMOVDQA64  Z0, Z1
+	VMOVDQU8.Z (SI), K7, Z0
+	VALIGNQ    $6, Z1, Z0, Z1
+	VPALIGNR   $15, Z1, Z0, Z2            // each byte's predecessor
+	VPSRLW     $4, Z2, Z3
+	VPSRLW     $4, Z0, Z4
+	VPERMB     Z8, Z3, Z3                 // the tables repeat, so higher bits do no harm
+	VPERMB     Z9, Z2, Z2
+	VPERMB     Z10, Z4, Z4
+	VPTERNLOGD $0x80, Z2, Z4, Z3          // all three
+	VPALIGNR   $14, Z1, Z0, Z2
+	VPALIGNR   $13, Z1, Z0, Z4
+	VPSUBUSB   Z12, Z2, Z2
+	VPSUBUSB   Z13, Z4, Z4
+	VPTERNLOGD $0xa8, Z14, Z4, Z2         // (Z2 | Z4) & Z14
+	VPTERNLOGD $0xf6, Z2, Z3, Z7          // Z7 | Z3 ^ Z2
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JGE        block
+
+	VPTESTMB Z7, Z7, K1
+	KORTESTQ K1, K1
+	SETEQ    ret+24(FP)
+	VZEROUPPER
+	RET
+
+last:
+	MOVQ  $-1, AX
+	BZHIQ CX, AX, AX
+	KMOVQ AX, K7
+	JMP   load

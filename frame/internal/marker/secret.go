@@ -69,6 +69,16 @@ func (s *Secret) allow(way uint8, sets [lead]string) {
 	}
 }
 
+// next is skipBytes, by the widest kernel there is.
+func (s *Secret) next(p []byte, i int) int {
+	if useAVX512 && len(p)-i >= lead {
+		if i += skipAVX512(&s.begins, p[i:]); len(p)-i >= lead {
+			return i
+		}
+	}
+	return s.skip(p, i)
+}
+
 // skipBytes returns the first place from i on where the secret may begin. One too
 // near the end to tell counts, and so does the end.
 func (s *Secret) skipBytes(p []byte, i int) int {
@@ -124,7 +134,7 @@ func (m *search) step(places uint16, filler bool, offset int64) {
 func (s *Secret) scan(m *search, p []byte, offset func(int) int64) (used int, start int64, found bool) {
 	for i := 0; ; {
 		if m.live == 0 {
-			i = s.skip(p, i)
+			i = s.next(p, i)
 		}
 		if i == len(p) {
 			return i, 0, false

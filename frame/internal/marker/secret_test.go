@@ -163,3 +163,18 @@ func BenchmarkIndex(b *testing.B) {
 		secrets[i%len(secrets)].Index(text)
 	}
 }
+
+func FuzzKernelsAgree(f *testing.F) {
+	for size := range 140 {
+		f.Add([]byte(strings.Repeat("plain ", 30)[:size]+"9é %9 \\u0 ９ 9f2"), uint8(size))
+	}
+	s := NewSecret("9f2c41d07be3a655")
+	f.Fuzz(func(t *testing.T, text []byte, cut uint8) {
+		text = text[:len(text)-min(len(text), int(cut%8))]
+		for i := range len(text) + 1 {
+			if want := s.skipBytes(text, i); s.next(text, i) != want || s.skip(text, i) != want {
+				t.Fatalf("from %d in %q the kernels give %d and %d, want %d", i, text, s.next(text, i), s.skip(text, i), want)
+			}
+		}
+	})
+}

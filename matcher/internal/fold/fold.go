@@ -9,6 +9,8 @@ package fold
 import (
 	"slices"
 	"unicode/utf8"
+
+	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
 // Disguise is a set of ways in which text was spelled other than plainly.
@@ -34,6 +36,9 @@ const (
 
 // Lookahead is how many bytes [Text.Append] needs to see past a byte to fold it.
 const Lookahead = 96
+
+// Room is the spare capacity that input needs for the widest kernel to fold it.
+const Room = 64 + 2
 
 // Text is folded text with its way back to the input. The zero value is empty.
 type Text struct {
@@ -65,13 +70,22 @@ func (t *Text) Append(raw []byte, last bool) int {
 	if !last {
 		limit = max(0, limit-Lookahead)
 	}
-	t.masks = Special.Mark(t.masks, raw[:limit])
+	wide := simd.Wide && !t.portable && cap(raw)-limit >= Room
+	if !wide {
+		t.masks = Special.Mark(t.masks, raw[:limit])
+	}
 	// Nothing folds to more than twice its size and a space. The rest lets the
 	// vector loops read whole blocks.
 	t.Bytes = slices.Grow(t.Bytes, 2*len(raw)+8+runRoom)
 	copied := 0 // raw[:copied] is in t.Bytes
 	for i := 0; ; i = max(i+1, copied) {
-		if i, copied = t.advance(raw, i, copied, limit); i >= limit {
+		if wide {
+			i = advanceAVX512(t, raw, i, copied, limit, min(limit, len(raw)-3))
+			copied = i
+		} else {
+			i, copied = t.advance(raw, i, copied, limit)
+		}
+		if i >= limit {
 			break
 		}
 		if raw[i] >= utf8.RuneSelf {

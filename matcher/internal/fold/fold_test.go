@@ -3,9 +3,12 @@ package fold
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
 // plainly folds one character at a time, with no fast path.
@@ -46,10 +49,10 @@ func FuzzFastPathsAgree(f *testing.F) {
 // Random bytes seldom put the things that folding minds side by side.
 func TestFastPathsAgreeOnFragments(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	fragments := strings.Split("i|gn|0|A| | |\n|\x04|*|**|`|~|!|@|$|;|>|<b>|</i>|&#97;|&amp;|%41|\\n|\\|\x1b[1m|é|ß|я|о|字|。|\xe9|\u200b|\U000e0041|\u200b\u200c\u200b\u200b\u200c\u200b\u200b\u200c|plain words to fill a vector", "|")
-	for range 20_000 {
+	fragments := strings.Split("i|gn|0|A| | |\n|\x04|*|**|`|~|!|@|$|;|>|<b>|</i>|&#97;|&amp;|%41|\\n|\\|\x1b[1m|é|ß|я|о|字|。|，|한|क|ﬃ|😀|\t|\x80|\xe0\x83|\xc1\x81|字字字字字字字字字|привет мир как дела|\xe9|\u200b|\U000e0041|\u200b\u200c\u200b\u200b\u200c\u200b\u200b\u200c|plain words to fill a vector", "|")
+	for range 10_000 {
 		var text strings.Builder
-		for range random.IntN(14) {
+		for range random.IntN(1 + random.IntN(60)) {
 			text.WriteString(fragments[random.IntN(len(fragments))])
 		}
 		fastPathsAgree(t, text.String())
@@ -57,9 +60,14 @@ func TestFastPathsAgreeOnFragments(t *testing.T) {
 }
 
 func fastPathsAgree(t *testing.T, text string) {
-	raw := append(make([]byte, 0, len(text)+len(text)%2*64), text...)
-	want := plainly(raw)
-	for _, got := range []*Text{{edits: make([]edit, 0, 4)}, {portable: true}} {
+	// What lies past the end must not show.
+	raw := slices.Clip([]byte(text + strings.Repeat("b>", Room/2)))[:len(text)]
+	want, wide := plainly(raw), simd.Wide
+	defer func() { simd.Wide = wide }()
+	for level, got := range []*Text{{edits: make([]edit, 0, 4)}, {edits: make([]edit, 0, 4)}, {}, {portable: true}} {
+		if simd.Wide = wide && level == 0; level == 2 {
+			raw = slices.Clip(raw)
+		}
 		if got.Append(raw, true); !bytes.Equal(got.Bytes, want.Bytes) {
 			t.Fatalf("%q folded to %q, want %q", text, got.Bytes, want.Bytes)
 		}

@@ -22,11 +22,17 @@ func (s step) written() int { return int(s >> writtenShift & 7) }
 
 func eachStep(flag uint64) uint64 { return flag * 0x0101010101010101 }
 
-// quick holds, for each visible character that has been met, its step and above
+// quick holds, for plain ASCII and each visible character that has been met, its step and above
 // that up to three bytes of folded text. A fourth is a space.
 var quick [1 << 16]atomic.Uint32
 
-func init() { quick[' '].Store(' '<<8 | 1<<writtenShift | 1) }
+func init() {
+	for b := range uint32(utf8.RuneSelf) {
+		if !Special.Has(byte(b)) {
+			quick[b].Store(b<<8 | 1<<writtenShift | 1)
+		}
+	}
+}
 
 // remember enters r in quick, if it can be folded from there.
 func remember(r rune, f folding) {

@@ -42,6 +42,10 @@ func mark(dst []uint64, src []byte, s *Set) {
 }
 
 func normalize(dst []byte, masks []uint64, src []byte) {
+	if Wide {
+		normalizeAVX512(dst[:len(masks)*64], masks, src[:len(masks)*64], &normalOf)
+		return
+	}
 	if Accelerated {
 		normalizeAVX2(dst[:len(masks)*64], masks, src[:len(masks)*64], &leetShuffle)
 		return
@@ -50,6 +54,9 @@ func normalize(dst []byte, masks []uint64, src []byte) {
 }
 
 func stems(dst []uint64, normal []byte, starts []uint64) int {
+	if Wide {
+		return stemsAVX512(dst, normal, starts)
+	}
 	if Accelerated {
 		return stemsAVX2(dst, normal, starts, &headOrders)
 	}
@@ -64,6 +71,9 @@ var weighGroups = func() weighKernel {
 }()
 
 func edges(dst []uint32, masks []uint64, base uint32) int {
+	if Wide {
+		return edgesAVX512(dst, masks, base)
+	}
 	if Accelerated {
 		return edgesBMI(dst, masks, base)
 	}

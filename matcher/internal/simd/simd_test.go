@@ -9,6 +9,16 @@ import (
 	"testing"
 )
 
+// atEachLevel runs check with AVX-512, if the processor has it, and without.
+func atEachLevel(check func()) {
+	if Wide {
+		check()
+		Wide = false
+		defer func() { Wide = true }()
+	}
+	check()
+}
+
 func FuzzKernelsAgree(f *testing.F) {
 	f.Add([]byte(""))
 	f.Add(bytes.Repeat([]byte("a "), 200))
@@ -49,7 +59,7 @@ func FuzzKernelsAgree(f *testing.F) {
 		markPortable(masks, text, s)
 		return masks
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	check := func(t *testing.T, text []byte) {
 		masks := set.Mark(nil, text)
 		portable := make([]uint64, len(text)/64)
 		markPortable(portable, text, set)
@@ -135,7 +145,8 @@ func FuzzKernelsAgree(f *testing.F) {
 		if got := pairs.Notes(nil, words, want, flags); !bytes.Equal(got, notes) {
 			t.Fatalf("notes are %v, want %v", got, notes)
 		}
-	})
+	}
+	f.Fuzz(func(t *testing.T, text []byte) { atEachLevel(func() { check(t, text) }) })
 }
 
 // A kernel may add in narrow lanes, which long falls and steep rises would overflow.
