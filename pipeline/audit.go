@@ -114,7 +114,7 @@ func (s *Session) auditAnswer(q *state.Question, answer string) {
 }
 
 func (s *Session) auditFalseAlarm(approval string, a state.Alarm) {
-	record := auditRecord{Type: "answer", Approval: approval, Answer: "false-alarm", Project: a.Project, Kind: a.Kind, Rules: a.Rules, Excerpt: a.Text}
+	record := auditRecord{Type: "answer", Approval: approval, Answer: "false-alarm", Origin: a.Place, Project: a.Project, Kind: a.Kind, Rules: a.Rules, Excerpt: a.Text}
 	for _, key := range a.Keys {
 		record.Keys = append(record.Keys, fmt.Sprintf("%016x", key))
 	}

@@ -43,7 +43,7 @@ func (k *check) explain(d *Decision, m *gate.Memory) (passages []uint64) {
 			}
 			d.Explanations = append(d.Explanations, e)
 			if len(t.Passages) > 0 {
-				alarms = append(alarms, state.Alarm{Project: cmp.Or(t.Dir, k.read.Dir), Kind: ReasonTaint, Rules: t.Rules, Source: e.Source, Text: cmp.Or(e.Passage, e.Text), Keys: t.Passages})
+				alarms = append(alarms, state.Alarm{Project: cmp.Or(t.Dir, k.read.Dir), Kind: ReasonTaint, Rules: t.Rules, Place: t.Place, Source: e.Source, Text: cmp.Or(e.Passage, e.Text), Keys: t.Passages})
 			}
 		}
 		passages = append(passages, t.Passages...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/pipeline"
 )
@@ -39,7 +40,7 @@ type falseAlarmCommand struct {
 }
 
 func (c *falseAlarmCommand) Run(a *app) error {
-	options, _, err := c.options(a)
+	options, cfg, err := c.options(a)
 	listing := c.List || c.JSON
 	switch {
 	case err != nil:
@@ -47,7 +48,7 @@ func (c *falseAlarmCommand) Run(a *app) error {
 	case c.ID != "" && (listing || c.Forget != "") || listing && c.Forget != "":
 		return usage("give a question's id, --list or --forget, and only one of them", "indica el identificador de una pregunta, --list o --forget, pero solo una de las tres cosas")
 	case c.ID != "":
-		return markFalseAlarm(a, options, typedID(c.ID))
+		return markFalseAlarm(a, options, cfg.Gateway, typedID(c.ID))
 	case c.Forget != "":
 		// This only makes the gate stricter, so it needs no terminal.
 		id := typedID(c.Forget)
@@ -83,7 +84,7 @@ func describeAlarm(alarm pipeline.FalseAlarm) string {
 	return alarm.Text
 }
 
-func markFalseAlarm(a *app, options pipeline.Options, id string) error {
+func markFalseAlarm(a *app, options pipeline.Options, gateway config.Gateway, id string) error {
 	sessions, err := pipeline.Sessions(options.StateDir, options.Lang)
 	if err != nil {
 		return err
@@ -99,6 +100,11 @@ func markFalseAlarm(a *app, options pipeline.Options, id string) error {
 				text.WriteString(a.say("In %s, never ask again about this:\n", "En %s no se volverá a preguntar por esto:\n", pipeline.Escape(alarm.Project)))
 			}
 			text.WriteString("- " + describeAlarm(alarm) + "\n")
+		}
+		if reports := gateway.Report && gateway.URL != ""; reports && gateway.ReportContent {
+			text.WriteString(a.say("Your gateway's administrator will see this text.\n", "Quien administra tu pasarela verá este texto.\n"))
+		} else if reports {
+			text.WriteString(a.say("Your gateway's administrator will be told, without the text.\n", "Se avisará a quien administra tu pasarela, sin enviar el texto.\n"))
 		}
 		text.WriteString(a.say("Is it a false alarm?", "¿Es una falsa alarma?"))
 		if yes, err := a.askTerminal(text.String()); err != nil {

@@ -60,6 +60,7 @@ type gatewayCommand struct {
 	NewTokens      bool   `group:"Tokens" help:"Replace the generated tokens, and show the new ones." es:"Sustituye los tokens generados y muestra los nuevos."`
 
 	conversationFlags `embed:""`
+	incidentFlags     `embed:""`
 
 	Model       string `group:"Model" placeholder:"NAME" help:"Add a language model: default, a name on the Hugging Face hub, or a folder." es:"Añade un modelo de lenguaje: default, un nombre de Hugging Face o una carpeta."`
 	ModelHead   string `group:"Model" placeholder:"FILE" help:"The head that was trained for that model." es:"El clasificador entrenado para ese modelo."`
@@ -122,6 +123,9 @@ func (c *gatewayCommand) options(a *app) (o gateway.Options, err error) {
 		if o.TLS, err = gateway.TLSConfig(c.TLSCert, c.TLSKey, o.Log); err != nil {
 			return o, usage("--tls-cert and --tls-key: %w", "--tls-cert y --tls-key: %w", err)
 		}
+	}
+	if err := c.apply(&o); err != nil {
+		return o, err
 	}
 	if o.Store, err = c.openStore(); err != nil {
 		return o, err
@@ -214,6 +218,9 @@ func (c *gatewayCommand) greet(a *app, o *gateway.Options, address *net.TCPAddr)
 		"Puntuación:   ws%[1]s://%[2]s/v1/score\nPanel:        http%[1]s://%[2]s/admin\nguard_config: %[3]s\n"), secure, host, o.Store)
 	if o.Conversations != nil {
 		fmt.Fprintln(a.stdout, a.say("Sessions:     http%s://%s/v1/sessions/NAME", "Sesiones:     http%s://%s/v1/sessions/NOMBRE", secure, host))
+	}
+	if o.Collector != nil {
+		fmt.Fprintln(a.stdout, a.say("Collector:    %s", "Colector:     %s", o.Collector))
 	}
 	o.Log.Info("listening", "address", address.String(), "tls", o.TLS != nil, "version", programVersion())
 }

@@ -46,7 +46,7 @@ const lastWait = time.Second
 
 // override puts the flags over the files' settings.
 func (f *gatewayFlags) override(cfg *config.Config) error {
-	wait := ""
+	configured, wait := cfg.Gateway.URL, ""
 	if f.GatewayWait != nil {
 		wait = f.GatewayWait.String()
 	}
@@ -57,6 +57,10 @@ func (f *gatewayFlags) override(cfg *config.Config) error {
 		fromFlag(cfg, "gateway.ca_file", "--gateway-ca", f.GatewayCA),
 		fromFlag(cfg, "gateway.insecure", "--gateway-insecure", ifGiven(f.GatewayInsecure)),
 	)
+	if configured != "" && cfg.Gateway.URL != configured {
+		// The files' trust was in their own gateway.
+		err = cmp.Or(err, fromFlag(cfg, "gateway.trust_false_alarms", "--gateway", "false"), fromFlag(cfg, "gateway.report_content", "--gateway", "false"))
+	}
 	if cfg.Gateway.URL == "" && (f.GatewayWait != nil || f.GatewayTokenFile != "" || f.GatewayCA != "" || f.GatewayInsecure) {
 		return usage("the --gateway-… flags need a gateway: add --gateway URL", "las opciones --gateway-… necesitan una pasarela: añade --gateway URL")
 	}

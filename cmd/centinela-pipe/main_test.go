@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,9 +31,17 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 filepath.Join("testdata", "script"),
-		Cmds:                scriptCommands,
+	params := scriptParams(nil)
+	params.Dir = filepath.Join("testdata", "script")
+	testscript.Run(t, params)
+}
+
+// scriptParams gives each script a home of its own, and more commands.
+func scriptParams(more map[string]func(*testscript.TestScript, bool, []string)) testscript.Params {
+	commands := maps.Clone(scriptCommands)
+	maps.Copy(commands, more)
+	return testscript.Params{
+		Cmds:                commands,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
@@ -43,7 +52,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("XDG_CACHE_HOME", filepath.Join(home, "cache"))
 			return nil
 		},
-	})
+	}
 }
 
 // scriptStatus is "status N PROGRAM ARGS…": exec, expecting exit status N.

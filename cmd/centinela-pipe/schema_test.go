@@ -71,7 +71,7 @@ plain text
 
 func TestConfigurationFitsItsSchema(t *testing.T) {
 	validate := validator(t, "config.json")
-	for _, text := range append(blocks(readText(t, repository+"/docs/configuration.md"), "yaml"), readText(t, "internal/config/testdata/v1.yaml")) {
+	for _, text := range append(blocks(readText(t, repository+"/docs/configuration.md")+readText(t, repository+"/docs/team.md"), "yaml"), readText(t, "internal/config/testdata/v1.yaml")) {
 		if err := validate(text); err != nil {
 			t.Errorf("%s%v", text, err)
 		}

@@ -81,7 +81,8 @@ func (f *stateFlags) stateOptions(a *app, cfg *config.Config) (o pipeline.Option
 	if cfg.Managed != "" {
 		o.Policy.SettingsPaths = []string{cfg.Managed} // the gate knows its folder, but not where a link leads
 	}
-	return o, cmp.Or(err, f.openTrail(&o, cfg))
+	err = cmp.Or(err, f.openTrail(a, &o, cfg))
+	return o, err
 }
 
 func stateDirOf(cfg *config.Config) (string, error) {
@@ -114,7 +115,8 @@ func (f *sessionFlags) options(a *app) (pipeline.Options, *config.Config, error)
 	if f.GateOnly || o.Disabled {
 		return o, cfg, err
 	}
-	return o, cfg, cmp.Or(err, f.connect(&o, cfg), f.compile(&o, cfg))
+	err = cmp.Or(err, f.connect(&o, cfg), f.compile(&o, cfg))
+	return o, cfg, err
 }
 
 // compile gives o a scorer, if the built-in one will not do.

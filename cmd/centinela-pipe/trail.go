@@ -14,7 +14,7 @@ import (
 )
 
 // openTrail gives o an audit trail, if the settings send one anywhere.
-func (f *stateFlags) openTrail(o *pipeline.Options, cfg *config.Config) (err error) {
+func (f *stateFlags) openTrail(a *app, o *pipeline.Options, cfg *config.Config) (err error) {
 	var sinks []auditlog.Sink
 	if path := cfg.Audit.File; path != "" {
 		if log, openErr := auditlog.Open(path); openErr != nil {
@@ -22,6 +22,9 @@ func (f *stateFlags) openTrail(o *pipeline.Options, cfg *config.Config) (err err
 		} else {
 			sinks = append(sinks, auditlog.Sink{Writer: log, Content: cfg.Audit.Content})
 		}
+	}
+	if box := openOutbox(a, o, cfg); box != nil && box.Report {
+		sinks = append(sinks, auditlog.Sink{Writer: box, Content: cfg.Gateway.ReportContent})
 	}
 	if len(sinks) == 0 {
 		return err

@@ -32,6 +32,8 @@ type Alarm struct {
 	// Source and Text are for the human, escaped and shortened.
 	Source string `json:"source,omitempty"`
 	Text   string `json:"text"`
+	// Place is that of the taint.
+	Place string `json:"place,omitempty"`
 	// Keys are digests of the passages, or of the finding.
 	Keys []uint64 `json:"keys"`
 }

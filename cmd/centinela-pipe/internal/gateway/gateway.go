@@ -3,10 +3,12 @@
 // docs/gateway.md and docs/service.md are its manual.
 //
 // A replica's only state is a copy of what its store holds. It logs no scanned
-// text, and stores none but the excerpts in a conversation's session.
+// text, and stores none but the excerpts in a conversation's session and those
+// that clients choose to report.
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -19,8 +21,10 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/otlp"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/stats"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/store"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/team"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/model"
 	"centinela.example/centinela-pipe/score"
 	"centinela.example/centinela-pipe/score/remote"
@@ -43,6 +47,10 @@ type Options struct {
 	Conversations *Conversations
 	// ModelName, if set, keeps the gateway unready until [Gateway.SetModel].
 	ModelName string
+	// Retention bounds the incidents. Zero means [team.DefaultRetention].
+	Retention store.Retention
+	// Collector, if set, gets every incident.
+	Collector *otlp.Client
 	// TLS is nil for plain HTTP.
 	TLS *tls.Config
 	Log *slog.Logger
@@ -58,6 +66,10 @@ type Gateway struct {
 
 	conversations *conversations // nil if they are off
 
+	team                *team.Team
+	incidents, exported atomic.Int64
+	exportFailing       atomic.Bool
+
 	model    atomic.Pointer[Model]
 	held     atomic.Int64 // bytes of text kept for the model
 	stopping atomic.Bool
@@ -72,6 +84,7 @@ func New(o Options) *Gateway {
 		stats: stats.NewRecorder(o.Store), refusalLog: rate.NewLimiter(1, 10),
 	}
 	g.scoring = remote.NewServer(backend{g})
+	g.team = team.New(store.TeamOf(o.Store), cmp.Or(o.Retention, team.DefaultRetention))
 	if o.Conversations != nil {
 		g.conversations = newConversations(g, *o.Conversations)
 	}
@@ -83,7 +96,10 @@ func New(o Options) *Gateway {
 
 // Load reads guard_config from the store, and gives an empty store the defaults.
 func (g *Gateway) Load(ctx context.Context) error {
-	if err := g.keeper.follow(ctx); err != nil || g.conversations == nil {
+	if err := g.keeper.follow(ctx); err != nil {
+		return err
+	}
+	if err := g.team.Sync(ctx); err != nil || g.conversations == nil {
 		return err
 	}
 	return g.conversations.Sessions.Sync(ctx)
@@ -160,6 +176,10 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 			_ = g.stats.Flush(step, time.Now()) // it keeps the counts for next time
 		})
 	})
+	group.Go(func() { g.followTeam(ctx) })
+	if g.options.Collector != nil {
+		group.Go(func() { g.export(ctx) })
+	}
 	if g.conversations != nil {
 		// Apart, since counting a folder's sessions takes a while. An outage is the keeper's to log.
 		group.Go(func() { keepInStep(ctx, func(step context.Context) { _ = g.conversations.Sessions.Sync(step) }) })

@@ -20,6 +20,11 @@ func (g *Gateway) metrics(w http.ResponseWriter, _ *http.Request) {
 	if g.conversations != nil {
 		e.Gauge("sessions", "Stored sessions, of all replicas.", float64(g.conversations.Sessions.Count()))
 	}
+	e.Counter("incidents_total", "Incidents that clients reported.", g.incidents.Load())
+	if g.options.Collector != nil {
+		e.Counter("incidents_exported_total", "Incidents that the collector took.", g.exported.Load())
+		e.Gauge("export_up", "0 if the last attempt to export failed.", oneIf(!g.exportFailing.Load()))
+	}
 	if m := g.loadedModel(); m != nil {
 		s := m.Stats()
 		e.Gauge("model_queued_windows", "Windows waiting for the language model.", float64(s.Queued))

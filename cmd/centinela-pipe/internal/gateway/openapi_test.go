@@ -35,7 +35,9 @@ func described(keys ...string) map[string]any {
 
 func fits(schemaOf map[string]any, text string) error {
 	var schema jsonschema.Schema
-	must(0, json.Unmarshal(must(json.Marshal(schemaOf)), &schema))
+	// References within the description need its components beside them.
+	data := strings.ReplaceAll(string(must(json.Marshal(map[string]any{"allOf": []any{schemaOf}, "$defs": described("components", "schemas")}))), "#/components/schemas/", "#/$defs/")
+	must(0, json.Unmarshal([]byte(data), &schema))
 	resolved := must(schema.Resolve(&jsonschema.ResolveOptions{
 		BaseURI: "file:///openapi.yaml",
 		Loader: func(u *url.URL) (*jsonschema.Schema, error) {

@@ -19,7 +19,7 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 const (
-	scoringHint = "want the scoring token (CENTINELA_GATEWAY_TOKEN) as a bearer token"
+	scoringHint = "want the scoring token (CENTINELA_GATEWAY_TOKEN), or a client's, as a bearer token"
 	adminHint   = "want the admin token (CENTINELA_ADMIN_TOKEN) as a bearer token"
 )
 
@@ -28,7 +28,8 @@ func (g *Gateway) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.health)
 	mux.HandleFunc("GET /metrics", g.metrics)
-	mux.Handle("GET /v1/score", g.sameOrigin(g.score))
+	mux.Handle("GET /v1/score", g.sameOrigin(g.clientsOnly(g.score)))
+	g.teamRoutes(mux)
 	mux.Handle("POST /v1/sessions/{name}", g.conversation((*request).post))
 	mux.Handle("GET /v1/sessions/{name}", g.conversation((*request).show))
 	mux.Handle("DELETE /v1/sessions/{name}", g.conversation((*request).delete))
@@ -92,10 +93,8 @@ func (g *Gateway) adminOnly(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func (g *Gateway) score(w http.ResponseWriter, r *http.Request) {
+func (g *Gateway) score(w http.ResponseWriter, r *http.Request, _ string) {
 	switch {
-	case !g.options.ScoringToken.borneBy(r):
-		g.unauthorized(w, r, scoringHint)
 	case g.keeper.guard.Load() == nil:
 		notReady(w, g.notReady())
 	default:

@@ -45,7 +45,11 @@ func (t Token) matches(secret string) bool {
 }
 
 // borneBy reports whether r carries the token in its Authorization header.
-func (t Token) borneBy(r *http.Request) bool {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && t.matches(strings.TrimSpace(secret))
+func (t Token) borneBy(r *http.Request) bool { return t.matches(bearer(r)) }
+
+func bearer(r *http.Request) string {
+	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	return ""
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/gatewaytest"
+)
+
+// teamStory runs a script on a developer's machine, whose managed file names a
+// gateway. It adds these commands:
+//
+//	gateway start|kill        the same one each time
+//	admin METHOD PATH [BODY]  prints the answer
+//	await PATH REGEXP         asks until the answer matches, and prints it
+//	write FILE TEXT
+func teamStory(t *testing.T, script string, gatewayArgs ...string) *gatewayProcess {
+	address, stateDir := gatewaytest.FreeAddress(t), t.TempDir()
+	var g *gatewayProcess
+	commands := map[string]func(*testscript.TestScript, bool, []string){
+		"gateway": func(_ *testscript.TestScript, _ bool, args []string) {
+			if args[0] == "kill" {
+				g.kill()
+			} else {
+				g = startGateway(t, isolated(t, append([]string{"gateway", "--listen", address, "--state-dir", stateDir}, gatewayArgs...)...))
+			}
+		},
+		"admin": func(ts *testscript.TestScript, _ bool, args []string) {
+			_, answer := g.call(args[0], args[1], testAdminToken, strings.Join(args[2:], " "))
+			fmt.Fprint(ts.Stdout(), answer)
+		},
+		"await": func(ts *testscript.TestScript, _ bool, args []string) {
+			var answer string
+			defer func() { fmt.Fprint(ts.Stdout(), answer) }()
+			gatewaytest.Eventually(t, args[0]+" has "+args[1], func() bool {
+				_, answer = g.call(http.MethodGet, args[0], testAdminToken, "")
+				return regexp.MustCompile(args[1]).MatchString(answer)
+			})
+		},
+		"write": func(ts *testscript.TestScript, _ bool, args []string) {
+			ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(args[1]+"\n"), 0o600))
+		},
+	}
+	params := scriptParams(commands)
+	setup := params.Setup
+	params.Files, params.Setup = []string{filepath.Join("testdata", "team", script)}, func(env *testscript.Env) error {
+		managed := filepath.Join(env.WorkDir, "managed.yaml")
+		env.Setenv("TEST_MANAGED_FILE", managed)
+		if err := os.WriteFile(managed, []byte("no_guard: false\ngateway: {url: ws://"+address+"/v1/score, token_file: token, report: true}\n"), 0o600); err != nil {
+			return err
+		}
+		return setup(env)
+	}
+	// Scripts run in parallel, so only the end of a subtest waits for them.
+	if !t.Run("story", func(t *testing.T) { testscript.Run(t, params) }) {
+		t.FailNow()
+	}
+	return g
+}
+
+func TestAnAttackGoesFromAHookToIncidentsAndTheCollector(t *testing.T) {
+	collector := gatewaytest.StartCollector(t)
+	teamStory(t, "attack.txtar", "--otlp-endpoint", collector.URL)
+	gatewaytest.Eventually(t, "the collector has the answer", func() bool { return len(collector.Records()) >= 3 })
+	machine, _ := os.Hostname()
+	records := collector.Records()
+	for n, event := range []string{"centinela.detection", "centinela.question", "centinela.answer"} {
+		r, has := records[n], records[n].Attributes
+		if r.Event != event || has["centinela.client"] != "ana-laptop" || has["host.name"] != machine || has["user.name"] == nil || has["gen_ai.agent.name"] != "claude" {
+			t.Errorf("want a named %s, got %+v", event, r)
+		}
+	}
+	if records[0].Attributes["centinela.origin"] != "docs.example/setup" || strings.Contains(fmt.Sprint(records), "PRIVATE") {
+		t.Errorf("%+v", records)
+	}
+}
+
+func TestReportsWaitForTheGateway(t *testing.T) { teamStory(t, "outage.txtar") }
+
+func TestAFalseAlarmIsAcceptedForEveryoneWhoTrustsTheList(t *testing.T) {
+	teamStory(t, "false_alarm.txtar")
+}
