@@ -104,13 +104,7 @@ func BenchmarkTargetTenTimesRules(b *testing.B) {
 			pool := slices.DeleteFunc(phrases(10*extra*alternatives), func(phrase string) bool { return strings.IndexByte(phrase, ' ') < c.shortest })
 			rules := []byte("version: 1\nrules:\n")
 			for i := range extra {
-				var steps [3][]string
-				for _, phrase := range pool[i*alternatives:][:alternatives] {
-					for j, word := range strings.Fields(phrase) {
-						steps[j] = append(steps[j], word)
-					}
-				}
-				rules = fmt.Appendf(rules, "- {id: bench.rule-%d, summary: A sample., weight: 0.1, max_gap_words: 1, sequence: %s}\n", i, bytes.TrimSpace(encode(steps)))
+				rules = fmt.Appendf(rules, "- {id: bench.rule-%d, summary: A sample., weight: 0.1, max_gap_words: 1, sequence: %s}\n", i, stepsOf(pool[i*alternatives:][:alternatives]))
 			}
 			subject, base := race(b, p.with("--rules", file(b, rules)).cpuTime(b, ordinary()), p.cpuTime(b, ordinary()))
 			b.ReportMetric(subject/base, "x-time")
@@ -147,13 +141,9 @@ func BenchmarkTargetRoundTrip(b *testing.B) {
 			subject, base = append(subject, ours(line)), append(base, cat(line))
 		}
 	}
-	median := func(times []time.Duration) float64 {
-		slices.Sort(times)
-		return times[len(times)/2].Seconds() * 1e6
-	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(subject), "µs")
-	b.ReportMetric(median(base), "cat-µs")
+	b.ReportMetric(median(subject)*1e6, "µs")
+	b.ReportMetric(median(base)*1e6, "cat-µs")
 	b.ReportMetric(median(subject)/median(base), "x-cat")
 }
 

@@ -8,7 +8,6 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/automaton"
 	"centinela.example/centinela-pipe/matcher/internal/builtin"
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
-	"centinela.example/centinela-pipe/matcher/internal/rulefile"
 	"centinela.example/centinela-pipe/matcher/internal/ruleset"
 )
 
@@ -84,8 +83,8 @@ func compile(base *ruleset.Set, files []File) (*Rules, error) {
 
 func newRules(set *ruleset.Set) *Rules {
 	r := &Rules{set: set, list: make([]Rule, len(set.Rules))}
-	for i, c := range set.Rules {
-		r.list[i] = Rule{c.ID, c.Category, c.Summary, c.SummaryES, c.Weight, c.Disabled, c.File, c.Line}
+	for i := range r.list {
+		r.list[i] = Rule(set.Describe(i))
 	}
 	r.reference = sync.OnceValue(func() *automaton.Reference {
 		return automaton.NewReference(set.Lex.Patterns(), len(set.Lex.SetOf))
@@ -164,18 +163,15 @@ type Example struct {
 // Examples tries each enabled rule on its own examples.
 func (r *Rules) Examples() []Example {
 	var examples []Example
-	for i, rule := range r.set.Rules {
+	for i := range r.list {
+		rule := &r.list[i]
 		if rule.Disabled {
 			continue
 		}
-		try := func(texts []rulefile.Text, hostile bool) {
-			for _, text := range texts {
-				found := slices.ContainsFunc(r.Find([]byte(text.Value)), func(h Hit) bool { return h.Rule == &r.list[i] })
-				examples = append(examples, Example{&r.list[i], text.Line, text.Value, hostile, found})
-			}
-		}
-		try(rule.Hostile, true)
-		try(rule.Benign, false)
+		r.set.Examples(i, func(text string, line int, hostile bool) {
+			found := slices.ContainsFunc(r.Find([]byte(text)), func(h Hit) bool { return h.Rule == rule })
+			examples = append(examples, Example{rule, line, text, hostile, found})
+		})
 	}
 	return examples
 }

@@ -78,7 +78,8 @@ func (o *Options) compile() *policy.Policy {
 	}
 	if o.StateDir != "" {
 		// A folder that the user chose may hold other things as well.
-		protected = append(protected, state.SessionsDir(o.StateDir), state.ProjectsDir(o.StateDir), filepath.Join(o.StateDir, "mcp", "tokens"))
+		protected = append(protected, state.SessionsDir(o.StateDir), state.ProjectsDir(o.StateDir),
+			filepath.Join(o.StateDir, "mcp", "tokens"), filepath.Join(o.StateDir, "compiled-rules"))
 		p.StateDir, _ = filepath.Abs(o.StateDir) // failing that, nothing can be stored there
 	}
 	if self, err := os.Executable(); err == nil && strings.HasPrefix(filepath.Base(self), "centinela-pipe") {

@@ -45,7 +45,7 @@ func (f *scoringFlags) load(a *app) (scoring, error) {
 	if cfg.Threshold != nil {
 		s.threshold = *cfg.Threshold
 	}
-	if s.rules, err = loadRules(cfg, nil); err != nil {
+	if s.rules, err = loadRules(cfg, matcher.Builtin().With); err != nil {
 		return s, usagef("%w", err)
 	}
 	return s, nil

@@ -2,15 +2,12 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/config"
-	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 	"centinela.example/centinela-pipe/matcher"
 	"centinela.example/centinela-pipe/pipeline"
 	"centinela.example/centinela-pipe/score"
@@ -124,7 +121,7 @@ func (f *sessionFlags) compile(o *pipeline.Options, cfg *config.Config) error {
 	if len(cfg.Rules)+len(cfg.Allow) == 0 && f.Engine != "cloudflare" {
 		return nil
 	}
-	rules, err := loadRules(cfg, nil)
+	rules, err := loadRules(cfg, f.compiler(o))
 	if err != nil {
 		return usagef("%w", err)
 	}
@@ -137,42 +134,6 @@ func (f *sessionFlags) compile(o *pipeline.Options, cfg *config.Config) error {
 	}
 	o.Scorer = score.New(scoring)
 	return nil
-}
-
-// loadRules returns the built-in rules as amended by the configuration and
-// then by the given files.
-func loadRules(cfg *config.Config, paths []string) (*matcher.Rules, error) {
-	var files []matcher.File
-	for _, path := range slices.Concat(cfg.Rules, paths) {
-		data, err := readRuleFile(path)
-		if err != nil {
-			return nil, lang.Errorf("cannot read rules: %w", "no se pueden leer las reglas: %w", err)
-		}
-		files = append(files, matcher.File{Name: path, Data: data})
-	}
-	if len(cfg.Allow) > 0 {
-		data, err := json.Marshal(map[string]any{"version": 1, "allow": cfg.Allow}) // JSON is YAML
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, matcher.File{Name: cfg.Path + " (allow)", Data: data})
-	}
-	if len(files) == 0 {
-		return matcher.Builtin(), nil
-	}
-	return matcher.Builtin().With(files...)
-}
-
-// readRuleFile stops well past the size that the matcher refuses, so that a huge
-// or endless file is refused at once.
-func readRuleFile(path string) ([]byte, error) {
-	const enough = 16 << 20
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, enough))
 }
 
 // open starts the session that the settings describe, as changed by adjust.

@@ -30,6 +30,9 @@ func Load() (*ruleset.Set, error) {
 	return set, err
 }
 
+// Stamp tells these built-in rules, and their encoding, from those of other builds.
+func Stamp() []byte { return ruleset.Stamp(compiled) }
+
 // Compile compiles the built-in rules from their sources.
 func Compile() (*ruleset.Set, error) {
 	b := lexicon.NewBuilder(nil)

@@ -99,13 +99,13 @@ func (m *Matcher) mayHold(i int) bool {
 // step reaches. Bit d of a mask stands for the boundary d words away, so every
 // way to place the steps is tried at once and nothing is tried twice.
 func (m *Matcher) extend(r *Rule, boundary, direction int) (int, bool) {
-	reached := uint64(1)
-	for i := r.Anchor + direction; i >= 0 && i < len(r.Steps); i += direction {
+	reached, steps := uint64(1), r.steps.in(m.steps)
+	for i := int(r.anchor) + direction; i >= 0 && i < len(steps); i += direction {
 		starts := reached
-		for range r.MaxGap {
+		for range r.maxGap {
 			starts |= starts << 1
 		}
-		if reached = m.advance(&r.Steps[i], boundary, direction, starts, reached); reached == 0 {
+		if reached = m.advance(&steps[i], boundary, direction, starts, reached); reached == 0 {
 			return 0, false
 		}
 		for reached&1 == 0 {
@@ -118,7 +118,7 @@ func (m *Matcher) extend(r *Rule, boundary, direction int) (int, bool) {
 // advance returns the boundaries reached by the terms of step that begin at one
 // of starts. A gap does not cross the end of a sentence; only at the boundaries
 // in touching, where there is no gap, may a term follow one.
-func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching uint64) (reached uint64) {
+func (m *Matcher) advance(step *step, boundary, direction int, starts, touching uint64) (reached uint64) {
 	list, span := m.list, min(bits.Len64(starts), 63)
 	var low, high int
 	var accepted uint64
@@ -139,7 +139,7 @@ func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching 
 		if direction < 0 {
 			near, far = -far, -near
 		}
-		if near >= 0 && starts>>near&1 != 0 && reached>>far&1 == 0 && step.accepts(m.Lex, p.Term) && m.unbroken(boundary, direction, near, touching) {
+		if near >= 0 && starts>>near&1 != 0 && reached>>far&1 == 0 && m.accepts(step, p.Term) && m.unbroken(boundary, direction, near, touching) {
 			reached |= 1 << far
 		}
 	}
@@ -147,20 +147,20 @@ func (m *Matcher) advance(step *Step, boundary, direction int, starts, touching 
 }
 
 // accepted has a bit for each word that step accepts, of at most 64 from first up to end.
-func (m *Matcher) accepted(step *Step, first, end int) (found uint64) {
+func (m *Matcher) accepted(step *step, first, end int) (found uint64) {
 	words, setOf, sets := m.list.Words[first:end], m.Lex.SetOf, m.Lex.Sets
 	var doubtful uint64
 	for i := len(words) - 1; i >= 0; i-- {
 		term := words[i].Term
-		shared := step.Concepts.Shared(&sets[setOf[term]])
-		found, doubtful = found<<1|(shared|-shared)>>63, doubtful<<1|step.Filter[term/64%8]>>(term%64)&1
+		shared := step.concepts.Shared(&sets[setOf[term]])
+		found, doubtful = found<<1|(shared|-shared)>>63, doubtful<<1|step.filter[term/64%8]>>(term%64)&1
 	}
-	if step.Any {
+	if step.any {
 		doubtful = 1<<len(words) - 1
 	}
 	for doubtful &^= found; doubtful != 0; doubtful &= doubtful - 1 {
 		i := bits.TrailingZeros64(doubtful)
-		if step.lists(words[i].Term) || step.Any && bytes.HasPrefix(m.list.Between(first+i+1), []byte(step.Before)) {
+		if m.lists(step, words[i].Term) || step.any && bytes.HasPrefix(m.list.Between(first+i+1), step.before.in(m.texts)) {
 			found |= 1 << i
 		}
 	}
@@ -203,16 +203,16 @@ func (m *Matcher) phrasesIn(low, high int) []words.Phrase {
 // excepted reports whether one of a rule's exceptions stands in its match, or
 // just before it in the same sentence.
 func (m *Matcher) excepted(r *Rule, first, end int) bool {
-	if r.Unless.Terms == nil && r.Unless.Concepts.Empty() {
+	if r.unless.listed.first == r.unless.listed.end && r.unless.concepts.Empty() {
 		return false
 	}
 	for limit := max(0, first-unlessReach); first > limit && m.list.Gap(first)&(words.Stop|words.Comma|words.Colon) == 0; {
 		first--
 	}
 	for _, w := range m.list.Words[first:end] {
-		if r.Unless.accepts(m.Lex, w.Term) {
+		if m.accepts(&r.unless, w.Term) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(m.phrasesIn(first, end), func(p words.Phrase) bool { return r.Unless.accepts(m.Lex, p.Term) })
+	return slices.ContainsFunc(m.phrasesIn(first, end), func(p words.Phrase) bool { return m.accepts(&r.unless, p.Term) })
 }

@@ -10,13 +10,14 @@ import (
 func (s *Set) patterns() (patterns []prefilter.Pattern) {
 	for i := range s.Rules {
 		r := &s.Rules[i]
-		if r.Disabled {
+		if r.disabled {
 			continue
 		}
-		p := prefilter.Pattern{Steps: make([]prefilter.Step, len(r.Steps)), Anchor: r.Anchor, MaxGap: r.MaxGap, Margin: unlessReach}
-		for j := range r.Steps {
-			if p.Steps[j].Longest = r.Steps[j].Longest; !r.Steps[j].Any {
-				p.Steps[j].Terms = s.terms(&r.Steps[j])
+		steps := r.steps.in(s.steps)
+		p := prefilter.Pattern{Steps: make([]prefilter.Step, len(steps)), Anchor: int(r.anchor), MaxGap: int(r.maxGap), Margin: unlessReach}
+		for j := range steps {
+			if p.Steps[j].Longest = int(steps[j].longest); !steps[j].any {
+				p.Steps[j].Terms = s.terms(&steps[j])
 			}
 		}
 		patterns = append(patterns, p)
@@ -25,18 +26,18 @@ func (s *Set) patterns() (patterns []prefilter.Pattern) {
 }
 
 // terms yields every term that a step lists or has a concept of.
-func (s *Set) terms(step *Step) iter.Seq[uint32] {
+func (s *Set) terms(step *step) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		for _, term := range step.Terms {
+		for _, term := range step.listed.in(s.listed) {
 			if !yield(term) {
 				return
 			}
 		}
-		if step.Concepts.Empty() {
+		if step.concepts.Empty() {
 			return
 		}
 		for term := range uint32(len(s.Lex.SetOf)) {
-			if step.Concepts.Meets(s.Lex.Concepts(term)) && !yield(term) {
+			if step.concepts.Meets(s.Lex.Concepts(term)) && !yield(term) {
 				return
 			}
 		}

@@ -14,55 +14,6 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/rulefile"
 )
 
-// A Set is compiled rules with the lexicon that they use.
-type Set struct {
-	Lex   *lexicon.Lexicon
-	Rules []Rule
-	// The rules to try where a term stands are Triggers[TriggerAt[term]:TriggerAt[term+1]].
-	TriggerAt []uint32
-	Triggers  []uint32
-	Prefilter prefilter.Rules
-}
-
-// A Rule holds where its steps follow one another with at most MaxGap words
-// between each two.
-type Rule struct {
-	ID, Category       string
-	Summary, SummaryES string
-	Weight             float64
-	Disabled           bool
-
-	Steps  []Step
-	Unless Step
-	MaxGap int
-	Anchor int // the rarest step
-
-	File            string
-	Line            int
-	Hostile, Benign []rulefile.Text
-}
-
-// A Step accepts the terms that it lists, and any term of its concepts.
-type Step struct {
-	Concepts lexicon.Set
-	Terms    []uint32  // sorted
-	Filter   [8]uint64 // a bit for each of Terms, by its low bits
-	// Any accepts every word that Before follows.
-	Any    bool
-	Before string
-	// Longest is how many words its longest term has.
-	Longest int
-}
-
-func (s *Step) accepts(lex *lexicon.Lexicon, term uint32) bool {
-	return s.Concepts.Meets(lex.Concepts(term)) || s.Filter[term/64%8]>>(term%64)&1 != 0 && s.lists(term)
-}
-
-func (s *Step) lists(term uint32) bool {
-	_, listed := slices.BinarySearch(s.Terms, term)
-	return listed
-}
-
 // A Source is a rule file's name and content.
 type Source struct {
 	Name string
@@ -72,36 +23,40 @@ type Source struct {
 // Compile returns the rules of base with the sources applied in order. It adds their terms
 // to b and finishes it.
 func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
-	rules := base.Rules
-	c := compiler{b: b, rules: slices.Clone(rules), index: map[string]int{}}
-	for i, r := range rules {
-		c.index[r.ID] = i
+	s := &Set{
+		Rules: slices.Clone(base.Rules), steps: slices.Clip(base.steps), listed: slices.Clip(base.listed),
+		examples: slices.Clip(base.examples), texts: slices.Clip(base.texts),
+	}
+	c := compiler{Set: s, b: b, index: map[string]int{}}
+	for i := range s.Rules {
+		c.index[s.text(s.Rules[i].id)] = i
 	}
 	for _, source := range sources {
 		file, err := rulefile.Parse(source.Name, source.Data)
 		if err != nil {
 			return nil, err
 		}
-		c.name = source.Name
+		c.name, c.file = source.Name, s.storeText(source.Name)
 		if err := c.apply(file); err != nil {
 			return nil, err
 		}
 	}
-	s := &Set{Lex: b.Finish(), Rules: c.rules}
-	for i := len(rules); i < len(s.Rules); i++ {
-		s.Rules[i].Anchor = s.rarest(s.Rules[i].Steps)
+	s.Lex = b.Finish()
+	for i := len(base.Rules); i < len(s.Rules); i++ {
+		s.Rules[i].anchor = int32(s.rarest(s.Rules[i].steps.in(s.steps)))
 	}
-	s.measure(s.Rules[len(rules):])
+	s.measure(s.steps[len(base.steps):])
 	s.link()
 	s.Prefilter = prefilter.NewRules(s.Lex, s.patterns())
 	return s, nil
 }
 
 type compiler struct {
+	*Set
 	b     *lexicon.Builder
-	rules []Rule
 	index map[string]int
-	name  string // of the file being applied
+	name  string     // of the file being applied
+	file  span[byte] // the same, stored
 }
 
 func (c *compiler) apply(file *rulefile.File) error {
@@ -115,14 +70,14 @@ func (c *compiler) apply(file *rulefile.File) error {
 		if err != nil {
 			return err
 		}
-		r.Disabled = true
+		r.disabled = true
 	}
 	for _, w := range file.Weights {
 		r, err := c.find(w.Rule)
 		if err != nil {
 			return err
 		}
-		r.Weight = w.Value
+		r.weight = w.Value
 	}
 	for _, text := range file.Allow {
 		if err := c.b.Allow(text.Value); err != nil {
@@ -134,7 +89,7 @@ func (c *compiler) apply(file *rulefile.File) error {
 
 func (c *compiler) find(id rulefile.Text) (*Rule, error) {
 	if i, ok := c.index[id.Value]; ok {
-		return &c.rules[i], nil
+		return &c.Rules[i], nil
 	}
 	return nil, rulefile.Errorf(c.name, id.Line, "there is no rule %q; `centinela-pipe rules list` names them all",
 		"no existe la regla %q; `centinela-pipe rules list` las muestra todas", id.Value)
@@ -142,44 +97,53 @@ func (c *compiler) find(id rulefile.Text) (*Rule, error) {
 
 func (c *compiler) add(from rulefile.Rule) (err error) {
 	if i, taken := c.index[from.ID.Value]; taken {
-		return rulefile.Errorf(c.name, from.ID.Line, "rule %s is already defined at %s:%d; choose another id", "la regla %s ya está definida en %s:%d; elige otro id", from.ID.Value, c.rules[i].File, c.rules[i].Line)
+		return rulefile.Errorf(c.name, from.ID.Line, "rule %s is already defined at %s:%d; choose another id", "la regla %s ya está definida en %s:%d; elige otro id", from.ID.Value, c.text(c.Rules[i].file), c.Rules[i].line)
 	}
 	r := Rule{
-		ID: from.ID.Value, Category: from.Category, Summary: from.Summary, SummaryES: from.SummaryES, Weight: from.Weight,
-		MaxGap: from.MaxGap, File: c.name, Line: from.ID.Line, Hostile: from.Hostile, Benign: from.Benign,
-		Steps: make([]Step, len(from.Sequence)),
+		id: c.storeText(from.ID.Value), category: c.storeText(from.Category), summary: c.storeText(from.Summary), summaryES: c.storeText(from.SummaryES),
+		weight: from.Weight, maxGap: int32(from.MaxGap), file: c.file, line: int32(from.ID.Line),
 	}
+	steps := make([]step, len(from.Sequence))
 	for i, choices := range from.Sequence {
-		if r.Steps[i], err = c.step(choices); err != nil {
+		if steps[i], err = c.step(choices); err != nil {
 			return err
 		}
 	}
-	if !slices.ContainsFunc(r.Steps, func(s Step) bool { return !s.Any }) {
-		return rulefile.Errorf(c.name, r.Line, "rule %s would match any text: one of its steps must be without *",
-			"la regla %s coincidiría con cualquier texto: alguno de sus pasos debe ir sin *", r.ID)
+	if !slices.ContainsFunc(steps, func(s step) bool { return !s.any }) {
+		return rulefile.Errorf(c.name, from.ID.Line, "rule %s would match any text: one of its steps must be without *",
+			"la regla %s coincidiría con cualquier texto: alguno de sus pasos debe ir sin *", from.ID.Value)
 	}
-	if r.Unless, err = c.step(from.Unless); err != nil {
+	if r.unless, err = c.step(from.Unless); err != nil {
 		return err
 	}
-	c.index[r.ID] = len(c.rules)
-	c.rules = append(c.rules, r)
+	var examples []example
+	for i, text := range slices.Concat(from.Hostile, from.Benign) {
+		examples = append(examples, example{text: c.storeText(text.Value), line: int32(text.Line), hostile: i < len(from.Hostile)})
+	}
+	r.steps, r.examples = store(&c.steps, steps...), store(&c.examples, examples...)
+	c.index[from.ID.Value] = len(c.Rules)
+	c.Rules = append(c.Rules, r)
 	return nil
 }
 
-func (c *compiler) step(choices []rulefile.Text) (s Step, err error) {
+func (c *compiler) step(choices []rulefile.Text) (s step, err error) {
+	first := len(c.listed)
 	for _, choice := range choices {
 		if err := c.choose(&s, choice.Value); err != nil {
 			return s, rulefile.Errorf(c.name, choice.Line, "cannot match %q: %w", "no se puede buscar %q: %w", choice.Value, err)
 		}
 	}
-	slices.Sort(s.Terms)
-	s.Terms = slices.Compact(s.Terms)
+	terms := c.listed[first:]
+	slices.Sort(terms)
+	c.listed = c.listed[:first]
+	s.listed = store(&c.listed, slices.Compact(terms)...)
 	return s, nil
 }
 
-func (c *compiler) choose(s *Step, choice string) error {
+// choose adds a choice to s, and the terms that it lists to the end of their table.
+func (c *compiler) choose(s *step, choice string) error {
 	if rest, ok := strings.CutPrefix(choice, "*"); ok && !strings.ContainsFunc(rest, unicode.IsLetter) {
-		s.Any, s.Before = true, rest
+		s.any, s.before = true, c.storeText(rest)
 		return nil
 	}
 	if name, ok := strings.CutPrefix(choice, "$"); ok {
@@ -188,7 +152,7 @@ func (c *compiler) choose(s *Step, choice string) error {
 			return bilingual.Errorf("there is no concept %q; `centinela-pipe rules list --concepts` names them all",
 				"no existe el concepto %q; `centinela-pipe rules list --concepts` los muestra todos", name)
 		}
-		s.Concepts.Add(concept)
+		s.concepts.Add(concept)
 		return nil
 	}
 	texts, err := lexicon.Expand(choice)
@@ -198,41 +162,39 @@ func (c *compiler) choose(s *Step, choice string) error {
 			return err
 		}
 		c.b.Flag(term, lexicon.Listed)
-		s.Terms = append(s.Terms, term)
-		s.Filter[term/64%8] |= 1 << (term % 64)
+		c.listed = append(c.listed, term)
+		s.filter[term/64%8] |= 1 << (term % 64)
 	}
 	return err
 }
 
 // rarest returns the step that text is least likely to hold, going by how
 // quickly words get rarer as they get longer.
-func (s *Set) rarest(steps []Step) (anchor int) {
+func (s *Set) rarest(steps []step) (anchor int) {
 	least := math.Inf(1)
 	for i, step := range steps {
 		sum := 0.0
 		for term := range s.terms(&step) {
 			sum += math.Ldexp(1, -int(s.Lex.Size[term]))
 		}
-		if sum < least && !step.Any {
+		if sum < least && !step.any {
 			least, anchor = sum, i
 		}
 	}
 	return anchor
 }
 
-// measure fills in Longest for each step of rules.
-func (s *Set) measure(rules []Rule) {
+// measure fills in the longest term of each step.
+func (s *Set) measure(steps []step) {
 	words := make([]uint8, len(s.Lex.Size)) // by term; 0 for a word
 	for _, p := range s.Lex.Phrases {
 		words[p.Term] = uint8(p.Words)
 	}
-	for _, r := range rules {
-		for i := range r.Steps {
-			step := &r.Steps[i]
-			step.Longest = 1
-			for term := range s.terms(step) {
-				step.Longest = max(step.Longest, int(words[term]))
-			}
+	for i := range steps {
+		step := &steps[i]
+		step.longest = 1
+		for term := range s.terms(step) {
+			step.longest = max(step.longest, int32(words[term]))
 		}
 	}
 }
@@ -241,17 +203,17 @@ func (s *Set) measure(rules []Rule) {
 func (s *Set) link() {
 	bySet, byTerm := make([][]uint32, len(s.Lex.Sets)), map[uint32][]uint32{}
 	for i, r := range s.Rules {
-		if r.Disabled {
+		if r.disabled {
 			continue
 		}
-		anchor := r.Steps[r.Anchor]
+		anchor := r.steps.in(s.steps)[r.anchor]
 		for n, set := range s.Lex.Sets {
-			if anchor.Concepts.Meets(&set) {
+			if anchor.concepts.Meets(&set) {
 				bySet[n] = append(bySet[n], uint32(i))
 			}
 		}
-		for _, term := range anchor.Terms {
-			if !anchor.Concepts.Meets(s.Lex.Concepts(term)) {
+		for _, term := range anchor.listed.in(s.listed) {
+			if !anchor.concepts.Meets(s.Lex.Concepts(term)) {
 				byTerm[term] = append(byTerm[term], uint32(i))
 			}
 		}
