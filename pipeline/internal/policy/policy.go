@@ -129,11 +129,21 @@ func (p *Policy) Judge(c Call) Action {
 		j.Destructive = true
 	}
 	claimsHarm := is(c.ReadOnly, false) || is(c.Destructive, true) && !is(c.ReadOnly, true)
-	if !whole || named(p.DestructiveTools) || claimsHarm && !named(p.ReadOnlyTools) && !named(p.SQLTools) {
+	if !whole || named(p.DestructiveTools) || slices.ContainsFunc(p.DestructiveTools, j.looselyNamed) || claimsHarm && !named(p.ReadOnlyTools) && !named(p.SQLTools) {
 		j.Destructive = true
 	}
 	j.findFiles(names, whole)
 	return j.Action
+}
+
+// looselyNamed reports whether an item names the tool in another case style
+// (getSecret), after its server (vault/get_secret), or as hosts name all of a
+// server's tools (mcp__vault). That is too loose for a list that trusts.
+func (j *judgement) looselyNamed(item string) bool {
+	words := SplitName(item)
+	server := SplitName(j.Server)
+	return len(words) > 0 && (slices.Equal(words, j.words) || slices.Equal(words, slices.Concat(server, j.words)) ||
+		j.Server != "" && words[0] == "mcp" && slices.Equal(words[1:], server))
 }
 
 func match(pattern, name string) bool {

@@ -203,6 +203,20 @@ func TestHintsLoosenOnlyForTrustedServers(t *testing.T) {
 	}
 }
 
+func TestDestructiveToolsAsPeopleNameThem(t *testing.T) {
+	for item, want := range map[string]bool{
+		"getSecret": true, "get-secret": true, "vault/get_secret": true, "vault:get_secret": true, "mcp__vault": true,
+		"mcp__wiki": false, "wiki/get_secret": false, "get": false,
+	} {
+		if got := (&Policy{DestructiveTools: []string{item}}).Judge(Call{Tool: "mcp__vault__get_secret"}).Destructive; got != want {
+			t.Errorf("%s: destructive is %v", item, got)
+		}
+	}
+	if !(&Policy{ReadOnlyTools: []string{"mcp__vault"}}).Judge(Call{Tool: "mcp__vault__seal"}).Destructive {
+		t.Error("a loose name made a tool harmless")
+	}
+}
+
 func TestLocal(t *testing.T) {
 	p, project := machine(t)
 	for line, want := range map[string]bool{
