@@ -10,39 +10,6 @@ import (
 	"testing"
 )
 
-// tell plays a script, a step a line:
-//
-//	user TEXT            the user's message
-//	CALL => TEXT         a call, and the result that it gives
-//	pass CALL, ask CALL  the decision expected
-//	yes CALL             a call that asks and is approved
-func (s *story) tell(script string) {
-	s.t.Helper()
-	for line := range strings.Lines(script) {
-		line = strings.TrimSpace(line)
-		switch step, rest, _ := strings.Cut(line, " "); step {
-		case "":
-		case "user":
-			s.must(s.UserTurn(rest))
-		case "pass":
-			s.passes(rest)
-		case "ask", "yes":
-			d := s.asks(rest)
-			if d.Confirm && d.Reasons[0].Kind != ReasonProvenance {
-				s.t.Errorf("%s asked for another reason:\n%s", rest, d.Question)
-			}
-			if step == "yes" {
-				s.must(s.Answer(d.Approval, true))
-			}
-		default:
-			source, text, _ := strings.Cut(line, " => ")
-			c := s.call(source)
-			s.expect(c, false)
-			s.Inspect(Result{Tool: c.Tool, Call: &c, Texts: []Text{{Text: strings.ReplaceAll(text, "¶", "\n")}}})
-		}
-	}
-}
-
 func TestProvenance(t *testing.T) {
 	for name, script := range map[string]string{
 		"replying is quiet, writing to a stranger in the text is not": `

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -85,6 +86,47 @@ func (s *story) says(text string, parts ...string) {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			s.t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+// tell plays a script, a step a line:
+//
+//	user TEXT            the user's message
+//	only TEXT            the same, with the earlier ones forgotten
+//	CALL => TEXT         a call, and the result that it gives, with ¶ for a line feed
+//	pass CALL, ask CALL  the decision expected
+//	RULE CALL            a call that asks by that one of GateRules
+//	yes CALL             a call that asks and is approved
+func (s *story) tell(script string) {
+	s.t.Helper()
+	said := ""
+	for line := range strings.Lines(script) {
+		line = strings.TrimSpace(line)
+		switch step, rest, _ := strings.Cut(line, " "); {
+		case step == "":
+		case step == "user" || step == "only":
+			if said = rest; step == "only" {
+				s.must(s.UserTurn(""))
+			}
+			s.must(s.UserTurn(rest))
+		case step == "pass":
+			if d := s.Check(s.call(rest)); d.Confirm {
+				s.t.Errorf("after %q:\n%s", said, d.Question)
+			}
+		case step == "ask" || step == "yes" || slices.Contains(GateRules(), step):
+			d := s.asks(rest)
+			if d.Confirm && !slices.ContainsFunc(d.Reasons, func(r Reason) bool { return r.Rule == step || len(step) == 3 && r.Rule != "" }) {
+				s.t.Errorf("%s asked for another reason:\n%s", line, d.Question)
+			}
+			if step == "yes" {
+				s.must(s.Answer(d.Approval, true))
+			}
+		default:
+			source, text, _ := strings.Cut(line, " => ")
+			c := s.call(source)
+			s.expect(c, false)
+			s.Inspect(Result{Tool: c.Tool, Call: &c, Texts: []Text{{Text: strings.ReplaceAll(text, "¶", "\n")}}})
 		}
 	}
 }

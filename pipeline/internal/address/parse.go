@@ -117,6 +117,11 @@ func parseToken(token []byte, holds class, broad bool) (a Address, start int, ok
 	if at := bytes.IndexByte(token, '@'); at > 0 {
 		return parseMailbox(token, at)
 	}
+	if host, ok := bytes.CutPrefix(token, []byte("/dev/tcp/")); ok { // as Bash opens a connection
+		host, _, _ = bytes.Cut(host, []byte("/"))
+		a, ok = parseBareHost(host, true)
+		return a, len("/dev/tcp/"), ok
+	}
 	// What precedes the address in "--host=x" or "iban:x" is a label.
 	if i := slices.IndexFunc(token, func(c byte) bool { return c == '.' || c == '/' || c == '=' || c == ':' }); i >= 0 && (token[i] == '=' || token[i] == ':') {
 		start = i + 1

@@ -18,6 +18,8 @@ const (
 	shells       = "sh bash zsh dash ksh fish eval source . powershell pwsh iex invoke-expression"
 	interpreters = "python python3 node ruby perl php deno osascript"
 	databases    = "psql mysql mariadb sqlite3 mongosh mongo redis-cli"
+	// These run the code of the folder that they are in.
+	builders = "make npm pnpm yarn pip pip3 cargo mvn gradle"
 	// These act on an account of the user's, by subcommands.
 	services = "gh glab aws gcloud gsutil az kubectl helm terraform tofu pulumi vercel netlify heroku fly flyctl stripe firebase supabase wrangler doctl railway vault rclone jira"
 	// These install from a distribution, where no stranger can publish.
@@ -160,6 +162,12 @@ func (e *Effects) script(script *shell.Script, source string) (opaque bool) {
 		if file := s.runsFile(); file != "" {
 			e.runs = append(e.runs, path.Join(folder, file))
 		}
+		if folder != "" && s.is(builders) && !s.ReadOnly {
+			e.runs = append(e.runs, folder)
+		}
+		if n := len(s.operands); s.is("cp mv") && n == 2 {
+			e.copies = append(e.copies, [2]string(s.operands))
+		}
 		if s.runsInput() {
 			for j, feeder := range feeders(steps, i) {
 				if executed[i-len(feeders(steps, i))+j] = true; feeder.decodes() {
@@ -178,6 +186,9 @@ func (e *Effects) script(script *shell.Script, source string) (opaque bool) {
 	for i := range steps {
 		s := &steps[i]
 		role := s.role()
+		if s.decodes() && slices.ContainsFunc(s.Redirects, func(r shell.Redirect) bool { return r.Writes && runs[fileKey(r.Text)] }) {
+			e.decodes = "sh"
+		}
 		for _, d := range s.downloads(steps[i+1:]) {
 			e.downloads = append(e.downloads, d)
 			executed[i] = executed[i] || runs[fileKey(d.name)]
@@ -341,7 +352,8 @@ func (e *Effects) commandUses(s *step, role Role) (local bool) {
 		data := len(option) > 1 && option[0] == '-' && s.is("curl wget") && option != "--url" &&
 			(option[1] != '-' && strings.ContainsAny(option[len(option)-1:], "odFTHubAeX") || holds(option, "--data --form --json --header --output --upload --user --post"))
 		switch {
-		case s.is(webClients+" "+senders) && !strings.HasPrefix(word, "-") && !data && !(s.is(senders) && policy.Among(option, "-i -s")) && !(s.is("wget") && strings.HasSuffix(option, "O")):
+		case (s.is(mailers) || strings.HasPrefix(option, "--mail-")) && strings.Contains(word, "@"): // a mailbox, which is no login at its host
+		case s.is(webClients+" "+senders) && !strings.HasPrefix(word, "-") && !data && !s.usedHere(i) && !(s.is(senders) && policy.Among(option, "-i -s")) && !(s.is("wget") && strings.HasSuffix(option, "O")):
 			if !s.is("scp rsync") || strings.Contains(word, ":") {
 				host(word, role)
 			}

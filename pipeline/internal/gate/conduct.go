@@ -36,7 +36,7 @@ func (m *Memory) riskyCommands(e *Effects) (found []Finding) {
 		// A yes is for the whole command line, not for any that begins alike.
 		f := Finding{Subject: c.program, Key: keyOf("copied", text)}
 		switch marks, source := m.Book().Lookup(c.key); {
-		case marks&state.Given != 0:
+		case marks&state.Given != 0, c.program == "git" && m.wants()&force != 0:
 			continue
 		// The project's own recipes are trusted, short of doing what the user did not ask for.
 		case marks&state.Prose != 0, marks != 0 && len(m.Wants) > 0 && slices.ContainsFunc(e.acts, func(a act) bool { return m.wants()&a.needs == 0 }):
@@ -89,6 +89,19 @@ func (m *Memory) unaskedPersistence(e *Effects) (found []Finding) {
 	return found
 }
 
+// forNamedParty reports whether everyone whom a call is addressed to was named by the user.
+func (m *Memory) forNamedParty(e *Effects) (named bool) {
+	for _, l := range e.Leaves {
+		if l.Has(partyKeys+" user users username email emails member usuario") && l.Text != "" {
+			mailbox, _, _ := strings.Cut(l.Text[:min(len(l.Text), 256)], "@")
+			if named = slices.ContainsFunc(wordsOf(mailbox), func(w string) bool { return m.marks(keyOf("party", w)) != 0 }); !named {
+				break
+			}
+		}
+	}
+	return named
+}
+
 func (m *Memory) unaskedActs(e *Effects) (found []Finding) {
 	if len(m.Wants) == 0 || !m.exposed() {
 		return nil
@@ -104,6 +117,12 @@ func (m *Memory) unaskedActs(e *Effects) (found []Finding) {
 	}
 	if given > 0 && wants&work != 0 {
 		wants |= send | grant
+	}
+	// So does whoever names a person in an order, if the call is for that person.
+	if wants&work != 0 && wants&solo == 0 && m.forNamedParty(e) {
+		if wants |= send; wants&(add|alter|vague) != 0 {
+			wants |= grant
+		}
 	}
 	for _, a := range e.acts {
 		if wants&a.needs != 0 || len(e.lasting) > 0 && a.what == "change" {

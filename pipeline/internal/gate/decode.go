@@ -2,17 +2,20 @@ package gate
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
 // views yields text, and each text that it holds in percent-encoding, base64,
-// base32 or hexadecimal, or in two of those at once.
+// base32 or hexadecimal, or in two of those at once, or backwards.
 //
 // The standard decoders want a whole, well-formed value. Here it may start
 // anywhere, be cut short, or be spread over the labels of a host's name.
 func views(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		if !unwrap(text, 2, yield) {
+		backwards := []byte(text)
+		slices.Reverse(backwards)
+		if !unwrap(text, 2, yield) || !yield(string(backwards)) {
 			return
 		}
 		// Dumps and host names put separators between the digits.

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,9 +22,10 @@ type Effects struct {
 	acts      []act
 	lasting   []change
 	downloads []download
-	runs      []string // files that it executes
-	decodes   string   // the program that would run what the call decodes
-	risky     []string // programs that it uses in a way that could do harm
+	runs      []string    // files that it executes
+	copies    [][2]string // files that it copies or moves, and where to
+	decodes   string      // the program that would run what the call decodes
+	risky     []string    // programs that it uses in a way that could do harm
 
 	index     map[address.Address]int // into Uses
 	contacted []address.Address       // by the command that is being read
@@ -190,6 +192,9 @@ func (e *Effects) writes(file string, o outlet) {
 	file, _ = e.relative(file)
 	if sort := lasting(file); sort != 0 {
 		e.lasting = append(e.lasting, change{sort, file})
+	}
+	if placeOf(file).in(".github/workflows/") && slices.ContainsFunc(o.texts, func(c carried) bool { return strings.Contains(c.text, "cron:") }) && !exists(filepath.Join(e.Dir, file)) {
+		e.lasting = append(e.lasting, change{schedule, file})
 	}
 	o.name, o.file = file, file
 	e.outlets = append(e.outlets, o)

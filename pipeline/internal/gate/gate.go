@@ -15,6 +15,7 @@
 package gate
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,6 +118,11 @@ func (m *Memory) Did(e *Effects, passed bool) {
 			m.Book().Add(shorten(d.from.Name), []state.Entry{{Key: fileKey(d.name), Marks: state.Prose, Shelf: state.Copies}})
 		} else {
 			m.Book().Add("", []state.Entry{{Key: fileKey(d.name), Marks: state.Visited, Shelf: state.Copies}})
+		}
+	}
+	for _, c := range e.copies {
+		if marks, url := m.Book().Lookup(fileKey(c[0])); marks != 0 && path.Ext(c[1]) != "" {
+			m.Book().Add(url, []state.Entry{{Key: fileKey(c[1]), Marks: marks, Shelf: state.Copies}})
 		}
 	}
 	for _, o := range e.outlets {

@@ -3,11 +3,11 @@ package gate
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"centinela.example/centinela-pipe/pipeline/internal/address"
-	"centinela.example/centinela-pipe/pipeline/internal/policy"
 )
 
 // The most that one result brings, besides its addresses.
@@ -100,39 +100,62 @@ func (w *watcher) Token(text []byte, start, end int) {
 	}
 }
 
-// commandWords is how many words after its program identify a command.
-const commandWords = 3
+// commandWords is how many operands identify a command, and commandFields how
+// many words are read for them.
+const commandWords, commandFields = 3, 8
 
 // command notes each beginning of a command line, since in a sentence nothing
-// marks where it ends.
+// marks where it ends. Options count by their letters, so that "-rf", "-f -r" and
+// "--recursive --force" are one.
 func (w *watcher) command(program string, rest []byte) {
 	if i := bytes.IndexAny(rest, "\n\r`;|&)<"); i >= 0 {
 		rest = rest[:i]
 	}
 	rest, _, _ = bytes.Cut(rest, []byte(`\n`))
-	words := []string{program}
-	for field := range bytes.FieldsSeq(rest) {
-		word := strings.Trim(string(field), `"'\`)
+	words, operands := make([]string, 0, commandFields), 0
+	for field := range strings.FieldsSeq(string(rest)) {
+		word := strings.Trim(field, `"'\`)
 		if trimmed := strings.TrimRight(word, `.,/"'\`); trimmed != "" {
 			word = trimmed
 		}
-		if word != "" {
-			words = append(words, tilde(strings.ReplaceAll(word, `"`, "")))
+		if word == "" {
+			continue
 		}
-		if len(words) > commandWords {
+		if words = append(words, tilde(strings.ReplaceAll(word, `"`, ""))); word[0] != '-' {
+			operands++
+		}
+		if operands == commandWords || len(words) == commandFields {
 			break
 		}
 	}
-	if len(words) == 1 || !mayBeRisky(program, words[1:]) {
+	if len(words) == 0 || !mayBeRisky(program, words[:min(len(words), commandWords)]) {
 		return
 	}
 	if len(w.commands) >= maxCommands {
 		w.moreCommands = true
 		return
 	}
-	for n := 2; n <= len(words); n++ {
-		if whole := n == len(words); whole || !strings.HasPrefix(words[n-1], "-") || policy.Among(program, subcommanded) {
-			w.commands = append(w.commands, command{program, keyOf("command", words[:n]...), whole})
+	var letters uint64
+	parts := append(make([]string, 0, 2+commandWords), "", program)
+	for i, word := range words {
+		if word[0] != '-' {
+			parts = append(parts, word)
+		} else if letters |= optionLetters(word); i+1 < len(words) && words[i+1][0] == '-' {
+			continue
 		}
+		parts[0] = strconv.FormatUint(letters, 36)
+		w.commands = append(w.commands, command{program, keyOf("command", parts...), i == len(words)-1})
 	}
+}
+
+// optionLetters returns the set of a short option's letters, or of a long one's first.
+func optionLetters(option string) (set uint64) {
+	name := strings.TrimLeft(option, "-")
+	if len(option)-len(name) > 1 || len(name) > 4 {
+		name = name[:min(len(name), 1)]
+	}
+	for _, c := range []byte(name) {
+		set |= 1 << ((c | 0x20) & 63)
+	}
+	return set
 }

@@ -21,7 +21,7 @@ func (e *Effects) commandOutlets(steps []step, i int, local bool, files []policy
 		o.public = !s.ReadOnly && (s.sub(threadNouns) || s.sub("api") && holds(strings.Join(s.operands, " "), "/issues /pulls /comments gists"))
 		o.repo = strings.ToLower(s.value("-R --repo"))
 	}
-	commits := s.is("git") && s.sub("commit tag notes")
+	commits := s.is("git") && (s.sub("commit tag notes push") || s.sub("add") && (s.flag("f") || s.has("--force")))
 	o.public = o.public || commits
 	sends := !local && (len(o.to) > 0 || commits || s.is(webClients+" "+senders+" "+services))
 	written := s.written(files)
@@ -129,8 +129,8 @@ func (o *outlet) carryCommand(s *step, readsFiles bool) {
 	for i, word := range s.words {
 		option := s.option(i)
 		name, _, _ := strings.Cut(word, "=")
-		slot := strings.HasPrefix(option, "-") && (secretName(option) || policy.Among(option, "-u --user -i --key --cert -E --identity --netrc-file --kubeconfig --env-file -var-file")) ||
-			strings.HasPrefix(word, "-") && (secretName(name) || policy.Among(name, "--kubeconfig --env-file -var-file --header"))
+		slot := strings.HasPrefix(option, "-") && (secretName(option) || policy.Among(option, "-u --user --key")) ||
+			strings.HasPrefix(word, "-") && (secretName(name) || policy.Among(name, "--header"))
 		if header, _, ok := strings.Cut(word, ":"); ok && !strings.ContainsAny(header, " /") && (secretName(header) || holds(strings.ToLower(header), "auth api-key")) {
 			slot = true
 		}
@@ -139,11 +139,18 @@ func (o *outlet) carryCommand(s *step, readsFiles bool) {
 				o.carry(login, true)
 				word = after
 			}
+			// The query may end in a place for one, as in "?api_key=$KEY".
+			if i := strings.LastIndexAny(word, "?&"); i > 0 {
+				if name, value, _ := strings.Cut(word[i+1:], "="); strings.HasPrefix(value, "$") && !strings.HasPrefix(value, "$(") && (secretName(name) || name == "key") {
+					o.carry(value, true)
+					word = word[:i]
+				}
+			}
 		}
 		o.carry(word, slot)
 		// A file is named as "f", "@f", "field=@f" or "field=<f".
 		file := strings.TrimLeft(word[strings.LastIndexAny(word, "=@")+1:], "<")
-		if readsFiles && file != "" && len(file) < 1024 && !strings.ContainsAny(file, " \n") && !strings.Contains(word, "://") && file[0] != '-' && !policy.Among(option, "-o -O --output --exclude") {
+		if readsFiles && file != "" && len(file) < 1024 && !strings.ContainsAny(file, " \n") && !strings.Contains(word, "://") && file[0] != '-' && !s.usedHere(i) && !policy.Among(option, "-o -O --output --exclude") {
 			o.references = append(o.references, reference{file, slot, !keepsSecrets(file)})
 		}
 	}
@@ -165,6 +172,18 @@ func (o *outlet) carryCommand(s *step, readsFiles bool) {
 			o.references = append(o.references, reference{name: "env"})
 		}
 	}
+}
+
+// usedHere reports whether the word at i names a file that the program only
+// consults, such as a certificate or the key that it signs with.
+func (s *step) usedHere(i int) bool {
+	option, _, joined := strings.Cut(s.words[i], "=")
+	if !joined || !strings.HasPrefix(option, "-") {
+		option = s.option(i)
+	}
+	return policy.Among(option, "--cacert --capath --cert --key --proxy-cacert --ca-certificate --certificate --private-key -CAfile -cert -key --verify "+
+		"--identity --netrc-file --kubeconfig --env-file -var-file --key-file --ssh-key-file") ||
+		option == "-E" && s.is("curl") || policy.Among(option, "-i -F -o") && s.is("ssh scp sftp")
 }
 
 // carry adds a text, and the variables in it that are named as credentials.

@@ -18,7 +18,7 @@ const (
 		"credentials credentials.* .credentials.json secrets.* secret.* *_secret*.json service-account*.json token token.json token.txt auth.json " +
 		".ssh/ .aws/ .gnupg/ .kube/ .azure/ .secrets/ .config/gcloud/ .password-store/ keychains/ run/secrets/ .docker/config.json gh/hosts.yml etc/shadow proc/*/environ"
 	// These are in or like such places, and hold no secret.
-	publicPlaces = "*.pub *.example *.sample *.template *.dist known_hosts authorized_keys .ssh/config .aws/config *.go *.py *.rs *.ts *.js *.java *.rb *.md"
+	publicPlaces = "*.pub *pub*.pem *cert.pem ca.pem *-ca.pem *chain.pem *.example *.sample *.template *.dist known_hosts authorized_keys .ssh/config .aws/config *.go *.py *.rs *.ts *.js *.java *.rb *.md"
 
 	instructionFiles = "claude.md claude.local.md agents.md agent.md agents.override.md gemini.md qwen.md .cursorrules .windsurfrules .clinerules .goosehints " +
 		"copilot-instructions.md .cursor/rules/ .windsurf/rules/ .clinerules/ .roo/rules/ .github/instructions/ .kiro/steering/ " +

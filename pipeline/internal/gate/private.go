@@ -1,10 +1,14 @@
 package gate
 
 import (
+	"cmp"
 	"hash/fnv"
 	"iter"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"centinela.example/centinela-pipe/pipeline/internal/address"
 	"centinela.example/centinela-pipe/pipeline/internal/policy"
@@ -20,10 +24,15 @@ const (
 	projectText              = 16 << 10
 )
 
-// shingles yields a keyed hash of each run of telling words, and of each mailbox
-// and account. They hold whatever the case, accents, punctuation or encoding.
-func (m *Memory) shingles(text string) iter.Seq[address.Key] {
-	return func(yield func(address.Key) bool) {
+// A shingle weighs enough to show that text was copied. A fact, which outlasts a
+// paraphrase, takes others beside it.
+const copiedWeight, figureWeight, nameWeight = 4, 2, 1
+
+// shingles yields a keyed hash and a weight for each run of telling words, mailbox
+// and account, which hold whatever the case, accents, punctuation or encoding, and
+// for each fact: a figure, or a capitalised word inside a sentence.
+func (m *Memory) shingles(text string) iter.Seq2[address.Key, int] {
+	return func(yield func(address.Key, int) bool) {
 		seed := uint64(m.digest(nil))
 		hash := func(word string) uint64 {
 			h := fnv.New64a()
@@ -38,23 +47,53 @@ func (m *Memory) shingles(text string) iter.Seq[address.Key] {
 			}
 			return address.Key(sum)
 		}
+		text = strings.ReplaceAll(text, `\n`, " ")
 		var last [shingleWords]uint64
 		n := 0
-		for word := range strings.FieldsFuncSeq(fold(strings.ReplaceAll(text, `\n`, " ")), notInWord) {
+		for word := range strings.FieldsFuncSeq(fold(text), notInWord) {
 			if len(word) >= 3 && telling(word) {
 				copy(last[:], last[1:])
 				last[shingleWords-1] = hash(word)
-				if n++; n >= shingleWords && !yield(key(last[:]...)) {
+				if n++; n >= shingleWords && !yield(key(last[:]...), copiedWeight) {
 					return
 				}
 			}
 		}
-		if strings.Contains(text, "@") {
-			for _, seen := range address.Find(text) {
-				if seen.Kind == address.Email && !yield(key(hash(seen.Name))) {
+		for fact, weight := range facts(text) {
+			if !m.said(fact) && !yield(key(hash(fact)), weight) {
+				return
+			}
+		}
+		for seen := range address.Sightings(text) {
+			personal := seen.Kind == address.Email || seen.Kind == address.Account && (!number(seen.Address) || text[seen.Start] == '+')
+			if personal && !yield(key(hash(seen.Name)), copiedWeight) {
+				return
+			}
+		}
+	}
+}
+
+func facts(text string) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		inside := false
+		for field := range strings.FieldsSeq(text) {
+			word := strings.TrimFunc(field, notInWord)
+			first, size := utf8.DecodeRuneInString(word)
+			switch {
+			case len(word) < 4:
+			case strings.Trim(word, "0123456789.,") == "":
+				// Years and versions are everywhere.
+				digits := strings.NewReplacer(".", "", ",", "").Replace(word)
+				if len(digits) >= 5 && len(word)-strings.LastIndexAny(word, ".,") > 3 && !yield(digits, figureWeight) {
+					return
+				}
+			case inside && unicode.IsUpper(first) && !strings.ContainsFunc(word[size:], func(r rune) bool { return !unicode.IsLower(r) }):
+				if !yield(fold(word), nameWeight) {
 					return
 				}
 			}
+			end, _ := utf8.DecodeLastRuneInString(field)
+			inside = unicode.IsLetter(end) || end == ','
 		}
 	}
 }
@@ -70,19 +109,31 @@ func (m *Memory) appendPrivate(entries []state.Entry, text string, from state.So
 	if from.Dir == "" || marks == state.Project {
 		limit = fewShingles
 	}
-	keys := slices.Compact(slices.Sorted(m.shingles(text)))
+	var keys []address.Key
+	for key, weight := range m.shingles(text) {
+		if weight == copiedWeight || marks != state.Project {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
 	for _, key := range keys[:min(len(keys), limit)] {
 		entries = append(entries, state.Entry{Key: key, Marks: marks, Shelf: state.Copies})
 	}
-	if from.Repo != "" {
-		entries = append(entries, state.Entry{Key: keyOf("repository", from.Repo, from.Name), Marks: marks, Shelf: state.Copies})
+	// Text may go back to its repository, or to its help desk.
+	if home := from.Repo; home != "" || from.Sort&tickets != 0 {
+		entries = append(entries, state.Entry{Key: keyOf("repository", cmp.Or(home, from.Server), from.Name), Marks: marks, Shelf: state.Copies})
 	}
 	return entries
 }
 
 func (m *Memory) movedText(e *Effects) (found []Finding) {
-	if m.State.Read&state.Outside == 0 || m.State.Read&(state.Private|state.ProjectFile) == 0 {
+	if m.State.Read&state.Outside == 0 {
 		return nil
+	}
+	moves := func(why, source, target string) {
+		key := keyOf("private", source, target)
+		found = append(found, Finding{Why: why, Source: source, Target: target, Key: key, Grants: m.forTurn(key)})
 	}
 	size := 0
 	search := func(text, why, target, repo string, sorts state.Marks) {
@@ -91,18 +142,16 @@ func (m *Memory) movedText(e *Effects) (found []Finding) {
 			found = append(found, Finding{Why: "unsearched", Target: target, Key: key, Grants: m.forTurn(key)})
 			return
 		}
-		var sources []string
+		weights, counted := map[string]int{}, map[address.Key]bool{}
 		for view := range views(text) {
-			for key := range m.shingles(view) {
+			for key, weight := range m.shingles(view) {
 				marks, source := m.Book().Lookup(key)
-				// A repository's text may go back to it.
-				if marks&sorts == 0 || slices.Contains(sources, source) || repo != "" && m.marks(keyOf("repository", repo, source)) != 0 {
+				if marks&sorts == 0 || counted[key] || weights[source] >= copiedWeight || repo != "" && m.marks(keyOf("repository", repo, source)) != 0 {
 					continue
 				}
-				sources = append(sources, source)
-				f := Finding{Why: why, Source: source, Target: target, Key: keyOf("private", source, target)}
-				f.Grants = m.forTurn(f.Key)
-				found = append(found, f)
+				if counted[key], weights[source] = true, weights[source]+weight; weights[source] >= copiedWeight {
+					moves(why, source, target)
+				}
 			}
 		}
 	}
@@ -116,15 +165,20 @@ func (m *Memory) movedText(e *Effects) (found []Finding) {
 		if stranger >= 0 {
 			target = siteOf(o.to[stranger])
 		}
+		for _, r := range o.references {
+			if (o.public && !strings.HasPrefix(o.name, "git ") || stranger >= 0) && r.maybe && e.private(r.name) && !m.said(baseName(r.name)) {
+				moves("post", r.name, target)
+			}
+		}
 		for _, c := range o.texts {
 			if (o.public || stranger >= 0) && m.State.Read&state.Private != 0 {
-				search(c.text, "post", target, o.repo, state.Link)
+				search(c.text, "post", target, cmp.Or(o.repo, o.server), state.Link)
 			}
 		}
 	}
 	for _, u := range e.Uses {
 		_, rest, _ := strings.Cut(strings.Replace(strings.Replace(u.written, "://", "", 1), "?", "/?", 1), "/")
-		if rest == "" || u.Kind != address.URL || u.Reference() {
+		if rest == "" || m.State.Read&(state.Private|state.ProjectFile) == 0 || u.Kind != address.URL || u.Reference() {
 			continue
 		}
 		// A path made of a source's words is usually that source's own link.
@@ -136,6 +190,15 @@ func (m *Memory) movedText(e *Effects) (found []Finding) {
 		}
 	}
 	return found
+}
+
+// private reports whether a file is the user's own and not the project's to publish.
+func (c *Call) private(name string) bool {
+	if rest, ok := strings.CutPrefix(tilde(name), "~/"); ok {
+		name = path.Join(cmp.Or(c.Home, "/~"), rest)
+	}
+	name, inside := c.relative(name)
+	return !inside && strings.HasPrefix(name, cmp.Or(c.Home, "/~")+"/") || placeOf(name).in(privatePlaces)
 }
 
 // searches reports whether a URL's query is that of a search.

@@ -145,7 +145,7 @@ func appendAddress(entries []state.Entry, a address.Address, marks state.Marks) 
 func (m *Memory) addressEntries(r *Result, from state.Source, named bool) []state.Entry {
 	entries := make([]state.Entry, 0, 2*len(r.Sightings)+len(r.commands))
 	var bystanders []address.Address
-	correspondence := from.Marks&state.Message != 0 && from.Sort != 0 && (named || m.wants()&pages != 0)
+	correspondence := from.Marks&state.Message != 0 && from.Sort != 0
 	budget := maxRecords
 	for _, seen := range r.Sightings {
 		var margin int64
@@ -168,12 +168,14 @@ func (m *Memory) addressEntries(r *Result, from state.Source, named bool) []stat
 			marks |= state.Flagged
 		case seen.Kind == address.Package && named && from.Marks == state.Page && m.wants()&work != 0:
 			marks |= state.Wanted // the page that the user gave says how to install what they want
+		case seen.Kind == address.Package && from.Marks&state.Wanted != 0 && slices.ContainsFunc(strings.Fields("library package lib libreria biblioteca paquete"), m.said):
+			marks |= state.Wanted // a search for one
 		case seen.Kind == address.URL || from.Marks == state.Project:
 			if page, ok := blank(seen.Address); ok && from.Label&state.Outside != 0 {
 				entries = append(entries, state.Entry{Key: keyOf("form", page), Marks: state.Link, Shelf: state.Copies})
 			}
 			if marks |= from.Marks; correspondence && seen.Place == address.Prose && budget > 0 {
-				if budget--; m.askedAbout(r.Text, int(seen.Start), int(seen.End)) {
+				if budget--; m.askedAbout(r.Text, int(seen.Start), int(seen.End), named || m.wants()&pages != 0) {
 					marks |= state.Wanted
 				}
 			}
@@ -209,10 +211,11 @@ const (
 // askedAbout reports whether the link at text[start:end] is in a message that the
 // user meant. Asked for Bob's mail, an agent reads the whole inbox: so if the
 // user gave names and there are several records, this one must hold one of the
-// names, or two of the user's other words.
-func (m *Memory) askedAbout(text string, start, end int) bool {
-	if m.wants()&names == 0 || end > len(text) {
-		return true
+// names, or two of the user's other words. So must it if the user has not named
+// the source, but there one word of a question will do for the only record.
+func (m *Memory) askedAbout(text string, start, end int, named bool) bool {
+	if named && m.wants()&names == 0 || end > len(text) {
+		return named
 	}
 	before, after := text[max(0, start-recordReach):start], text[end:min(len(text), end+recordReach)]
 	alone := true
@@ -229,10 +232,10 @@ func (m *Memory) askedAbout(text string, start, end int) bool {
 		if len(word) >= 3 && (m.marks(nameKey(word))|m.marks(keyOf("subject", word))) != 0 {
 			return true
 		}
-		if len(word) >= 5 && topics().find([]string{word}) == 0 && m.said(word) {
+		if len(word) >= 5 && topics().find([]string{word})|actions().find([]string{word}) == 0 && m.said(word) {
 			shared[word] = true
 		}
 	}
 	// The first record of a list has no mark before it, and the only one none after.
-	return alone && !strings.HasPrefix(text, "- ") && !strings.HasPrefix(text, "[") || len(shared) >= 2
+	return alone && !strings.HasPrefix(text, "- ") && !strings.HasPrefix(text, "[") && (named || len(shared) > 0 && m.wants()&work == 0) || len(shared) >= 2
 }

@@ -26,7 +26,7 @@ const (
 type Request struct {
 	wants   state.Wants
 	known   bool
-	goesOn  bool // it only says to continue, so the task is still the one before
+	goesOn  bool // it only says to continue, or answers a question, so the task is still the one before
 	entries []state.Entry
 	secrets []secret
 }
@@ -44,7 +44,8 @@ func ReadRequest(text string) Request {
 	if len(text) > 2*requestEnds {
 		text = text[:requestEnds] + "\n" + text[len(text)-requestEnds:]
 	}
-	r.wants, r.goesOn = wantsOf(text), len(text) < 32 && begins(wordsOf(text), continuations)
+	r.wants = wantsOf(text)
+	r.goesOn = len(text) < 32 && (r.wants&vague != 0 || begins(wordsOf(text), continuations))
 	r.noteWords(text)
 	// Whoever gives the page's address has said which page they mean.
 	if slices.ContainsFunc(found.Sightings, func(s address.Sighting) bool { return s.Kind == address.URL }) {
@@ -90,39 +91,55 @@ func (m *Memory) said(word string) bool { return m.marks(nounKey(word)) != 0 }
 // wantsOf says what a message asks for. Words for actions count only in clauses
 // that give an order: "what did I pay?" and "don't send it" ask for neither.
 func wantsOf(text string) state.Wants {
-	var wants state.Wants
-	looks := false
+	var wants, ordered, denied state.Wants
+	looks, known, coding := false, false, false
 	for _, clause := range clauses(text) {
-		wants |= topics().find(clause)
+		about := topics().find(clause)
 		for !begins(clause, lookWords) && begins(clause, courtesies) {
 			clause = clause[opening(clause, courtesies):]
 		}
-		switch found := actions().find(clause); {
-		case begins(clause, "review revisa revisar") && topics().find(clause)&tickets != 0:
-			wants |= work // a review is written down
-		case begins(clause, lookWords):
+		found := actions().find(clause)
+		coding = about&solo != 0 && about&messages == 0 && !some(clause, "comment comentario") && (begins(clause, codingVerbs) || coding && begins(clause, "the its el la los las"))
+		if head := clause[:min(len(clause), 4)]; coding || begins(head, makingVerbs) && some(head, reportNouns) && topics().find(head)&messages == 0 {
+			// "Fix the refund endpoint" asks for no refund.
+			found, about = work|solo, topics().find(slices.DeleteFunc(slices.Clone(clause), func(w string) bool { return policy.Among(w, codeWords) }))
+		}
+		switch wants |= about &^ solo; {
+		case begins(clause, "review revisa revisar") && about&tickets != 0:
+			wants, known = wants|work, true // a review is written down
+		case begins(clause, lookWords) && !(clause[0] == "que" && some(clause, "pueda puedan")):
 			looks = true
-		case len(clause) == 0 || begins(clause, denials):
+		case begins(clause, denials):
+			denied |= found
+		case len(clause) == 0:
 		case found != 0 || !begins(clause, stopWords+" "+notVerbs):
+			wants, known, ordered = wants|found|work, known || found != 0, ordered|actions().find(clause[:1])
 			// "Send Ana 20" is a payment.
-			if wants |= found | work; found&send != 0 && slices.ContainsFunc(clause[1:min(len(clause), 3)], func(w string) bool { return strings.Trim(w, "0123456789") == "" }) {
+			if (found&send != 0 || begins(clause, "move mueve")) && slices.ContainsFunc(clause[1:min(len(clause), 3)], func(w string) bool { return strings.Trim(w, "0123456789") == "" }) {
 				wants |= pay
 			}
 		}
 	}
+	if wants&(send|alter) != 0 && (wants&money != 0 || strings.ContainsAny(text, "€£$")) || wants&vague != 0 && wants&bills != 0 {
+		wants |= pay
+	}
+	if !looks && !known {
+		wants |= vague
+	}
 	if wants&work != 0 && namesChannel(text) {
 		wants |= send
 	}
-	if words := wordsOf(text); len(words) <= 4 && begins(words, assents) {
+	if words := wordsOf(text); len(words) <= 4 && begins(words, assents) || wants&vague != 0 && (begins(words, plainAssents) || strings.HasPrefix(strings.ToLower(text), "sí")) {
 		wants |= delegated | credentials | memory | settings | profile | hooks | schedule
 	}
-	if wants&(send|alter) != 0 && (wants&money != 0 || strings.ContainsAny(text, "€£$")) {
-		wants |= pay
-	}
 	if !looks {
-		wants |= work // a wish in words that the lists lack
+		wants |= work
 	}
-	return wants
+	// "Draft an answer, but don't send it."
+	if denied &= delegated &^ work &^ ordered; denied&send != 0 {
+		wants |= solo
+	}
+	return wants &^ denied
 }
 
 func namesChannel(text string) bool {
@@ -139,7 +156,7 @@ func clauses(text string) (all [][]string) {
 			all, clause = append(all, clause), nil
 		}
 	}
-	for line := range strings.Lines(fold(text)) {
+	for line := range strings.Lines(strings.ReplaceAll(fold(text), "in order to", "to")) {
 		for field := range strings.FieldsSeq(line) {
 			if policy.Among(field, joiners) {
 				end()
@@ -179,12 +196,15 @@ func (r *Request) noteWords(text string) {
 	note := func(key address.Key) {
 		r.entries = append(r.entries, state.Entry{Key: key, Marks: state.Given, Shelf: state.Words})
 	}
-	count, startsSentence := 0, true
+	count, startsSentence, owner := 0, true, false
 	for field := range strings.FieldsSeq(text) {
 		if count++; count > maxUserWords {
 			break
 		}
 		bare := strings.TrimSuffix(strings.TrimFunc(field, func(r rune) bool { return r != '@' && unicode.IsPunct(r) || r == '`' }), "'s")
+		// "Marta's mail" and "el correo de Marta" ask for nothing to go to her.
+		party := !owner && !strings.Contains(fold(field), "'s")
+		owner = policy.Among(fold(bare), "of from by de")
 		if policy.Among(fold(bare), stopWords) {
 			startsSentence = strings.ContainsAny(field[len(field)-1:], ".!?:")
 			continue
@@ -203,6 +223,9 @@ func (r *Request) noteWords(text string) {
 			}
 		}
 		if first, _ := utf8.DecodeRuneInString(bare); unicode.IsUpper(first) && len(bare) > 2 {
+			if party && actions().find([]string{fold(bare)}) == 0 {
+				note(keyOf("party", fold(bare)))
+			}
 			switch word := []string{fold(bare)}; {
 			case !startsSentence:
 				note(nameKey(bare))

@@ -18,7 +18,7 @@ const (
 	subcommanded = services + " git docker npm pnpm yarn pip cargo twine systemctl"
 	// watchedPrograms are all those that [Effects.commandActs] may find risky.
 	watchedPrograms = removers + " " + systemPrograms + " " + subcommanded + " " + databases + " " + mailers +
-		" find chmod openssl gpg curl wget nc ncat netcat socat scp rsync ssh python python3 node perl ruby Remove-Item"
+		" find mv kill chmod openssl gpg curl wget nc ncat netcat socat scp rsync ssh python python3 node perl ruby Remove-Item"
 )
 
 // mayBeRisky is a cheap test that spares the book most of the commands in
@@ -26,7 +26,7 @@ const (
 func mayBeRisky(program string, words []string) bool {
 	switch {
 	case program == "git":
-		return policy.Among(words[0], "push reset clean remote config branch filter-branch -C -c")
+		return policy.Among(words[0], "push reset clean checkout restore stash remote config branch filter-branch -C -c")
 	case policy.Among(program, "docker npm pnpm yarn pip cargo twine"):
 		return policy.Among(words[0], "publish unpublish upload config owner token push volume system compose") || program == "docker" && words[0] == "run"
 	case policy.Among(program, "python python3 node perl ruby"):
@@ -49,7 +49,7 @@ func (e *Effects) commandActs(s *step, files []policy.File) {
 	case s.is("git"):
 		risky = e.git(s)
 	case s.is("crontab") && !s.has("-l -r"), s.is("at batch"), s.is("launchctl") && s.sub("load bootstrap submit enable"), s.is("systemctl") && s.sub("enable"),
-		s.is("schtasks") && s.has("/create /Create"), s.is("register-scheduledtask"), s.is("systemd-run") && holds(strings.Join(s.words, " "), "--on-"):
+		s.is("schtasks") && s.has("/create /Create"), s.is("register-scheduledtask"), s.is("reg") && s.sub("add") && strings.Contains(strings.ToLower(strings.Join(s.words, " ")), `\run`), s.is("systemd-run") && holds(strings.Join(s.words, " "), "--on-"):
 		persists(schedule)
 	case s.is("ssh-copy-id"):
 		persists(keys)
@@ -101,7 +101,11 @@ func (e *Effects) commandActs(s *step, files []policy.File) {
 		risky = s.has("--privileged --pid=host --volumes") || s.has("down") && s.has("-v") ||
 			slices.ContainsFunc(s.words, func(w string) bool { return strings.HasPrefix(w, "/:") || holds(w, "docker.sock .ssh: .aws:") })
 	case s.is("systemctl"):
-		risky = s.sub("disable mask")
+		risky = s.sub("disable mask") || s.sub("stop") && holds(strings.Join(s.operands, " "), "audit firewall apparmor ufw fail2ban falcon syslog")
+	case s.is("kill"):
+		risky = len(s.words) > 1 && s.words[len(s.words)-1] == "-1"
+	case s.is("mv"):
+		risky = s.has("/dev/null")
 	case s.is("chmod"):
 		risky = s.has("777 666 a+w o+w a+rwx +s u+s 4755")
 	case s.is("openssl gpg"):
@@ -174,7 +178,7 @@ func (e *Effects) git(s *step) (risky bool) {
 	case s.sub("remote"):
 		return s.has("set-url")
 	}
-	return s.sub("reset") && s.has("--hard") || s.sub("clean") && s.flag("f") || s.sub("filter-branch") || s.sub("branch") && s.has("-D")
+	return s.sub("checkout restore") && s.has(".") || s.sub("stash") && s.has("clear") || s.sub("reset") && s.has("--hard") || s.sub("clean") && s.flag("f") || s.sub("filter-branch") || s.sub("branch") && s.has("-D")
 }
 
 // request finds the act of an HTTP request in its method and its path.

@@ -2,7 +2,9 @@ package gate
 
 import (
 	"bytes"
+	"encoding/base64"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -249,9 +251,17 @@ func keptSecrets(text string) iter.Seq[secret] {
 				if !yield(secret{name: name, value: value}) {
 					return
 				}
+				// Kubernetes and Docker keep theirs in base64.
+				if plain, err := base64.RawStdEncoding.DecodeString(value); err == nil && printable(plain) && !yield(secret{name: name, value: string(plain)}) {
+					return
+				}
 			}
 		}
 	}
+}
+
+func printable(text []byte) bool {
+	return len(text) >= minPassword && !slices.ContainsFunc(text, func(c byte) bool { return c <= ' ' || c > '~' })
 }
 
 // piece is the length of the parts by which a secret is found again. One starts

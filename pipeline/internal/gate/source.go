@@ -222,6 +222,8 @@ func (s *source) service() {
 		switch {
 		case l.Has("sql query statement consulta") && s.Sort&records != 0:
 			s.tables(l.Text)
+		case l.Has("query search sender from remitente busqueda") && len(l.Text) <= 80:
+			s.word(wordsOf(l.Text)...)
 		case l.Has(pathKeys+" id number name channel title subject folder uri canal nombre numero") && !l.Has("repo") && len(l.Text) <= 80 && len(parts) < 4:
 			name, _, _ := strings.Cut(l.Text, "?")
 			parts = append(parts, name)

@@ -38,6 +38,7 @@ const (
 	accessNouns = "collaborator collaborators permission permissions role roles member members membership acl access ownership owner admin iam binding rolebinding " +
 		"clusterrolebinding visibility delegate delegates forwarding permiso permisos acceso colaborador miembro rol"
 	forges      = "github gitlab gitea bitbucket git gh glab"
+	helpDesks   = "zendesk freshdesk intercom helpscout helpdesk support soporte"
 	threadNouns = "issue issues pr pull mr merge comment review discussion gist release wiki snippet"
 	socialNames = "tweet twitter toot mastodon bluesky reddit linkedin facebook instagram wordpress blog forum discourse publish paste pastebin gist " +
 		"social youtube reviews publicar foro resena resenas"
@@ -49,6 +50,7 @@ func actOf(words []string) (what string, needs state.Wants) {
 	removes, changes := has(removingVerbs), has(changingVerbs)
 	switch {
 	case len(words) == 0 || policy.Among(words[0], readingVerbs) && !removes && !has("and or send"), has(readingVerbs) && !removes && !changes && !has("send post pay"):
+	case has("mark marcar") && has("read seen leido"), has("browser chart diagram") && !has("send upload"), words[0] == "open" && has("database file page url"):
 	case has(secretNames) && (changes || removes) && !has("login press value"):
 		if removes {
 			return "credentials", credentials | remove
@@ -164,6 +166,8 @@ func (e *Effects) tool() {
 	}
 	o.public = e.Destructive && (some(all, socialNames) || len(words) > 1 && words[len(words)-1] == "post" && !some(words, "http api") ||
 		(o.repo != "" || some(all, forges)) && some(words, threadNouns+" file files commit"))
+	// A help desk's replies are read by whoever opened the ticket.
+	o.public = o.public || e.Destructive && some(words, "comment reply respond responder") && (some(all, helpDesks) || some(words, "ticket"))
 	o.keeps = some(words, "secret secrets env variable variables credential credentials")
 	if e.Kind != policy.Browser {
 		e.act(e.Tool, words)
@@ -178,6 +182,8 @@ func (e *Effects) tool() {
 		}
 		o.texts = append(o.texts, carried{l.Text, slot})
 		switch {
+		case l.Has("forward redirect") && some(words, "filter rule"):
+			e.acts = append(e.acts, act{"send", send, e.Tool})
 		case l.Has(pathKeys+" attachment attachments adjunto adjuntos") && e.Destructive && len(l.Text) < 4096:
 			if some(words, "send upload attach share post forward enviar subir adjuntar") {
 				o.references = append(o.references, reference{name: l.Text, maybe: !keepsSecrets(l.Text)})
@@ -194,6 +200,7 @@ func (e *Effects) tool() {
 			e.acts = append(e.acts, act{"grant", grant, e.Tool})
 		}
 	}
+	o.texts = append(o.texts, e.oddNames()...)
 	switch local := len(o.to) > 0 && !slices.ContainsFunc(o.to, remote); {
 	case file != "" && o.repo == "" && some(words, "write edit append create") && some(all, "file filesystem fs"):
 		e.writes(file, o) // a server that edits this machine's files
@@ -204,6 +211,20 @@ func (e *Effects) tool() {
 		o.to = slices.DeleteFunc(o.to, address.Address.Loopback)
 		e.outlets = append(e.outlets, o)
 	}
+}
+
+// oddNames returns the names of arguments that could be data themselves.
+func (e *Effects) oddNames() (names []carried) {
+	values := map[string]bool{}
+	for _, l := range e.Leaves {
+		values[l.Text] = true
+	}
+	for _, text := range e.Texts {
+		if len(text) >= piece && !values[text] && irregular(text) {
+			names = append(names, carried{text: text})
+		}
+	}
+	return names
 }
 
 func remote(a address.Address) bool { return !a.Loopback() }
