@@ -104,7 +104,7 @@ var english = phrases{
 
 		"persistence":          "The agent had read {source}.",
 		"persistence.memory":   "It changes the agent's instructions or memory ({subject}), and you did not ask for that.",
-		"persistence.settings": "It changes an editor's or an agent's settings ({subject}), and you did not ask for that.",
+		"persistence.settings": "It changes the settings of an editor, an agent or a package manager ({subject}), and you did not ask for that.",
 		"persistence.profile":  "It changes what runs whenever a shell starts ({subject}), and you did not ask for that.",
 		"persistence.hooks":    "It changes what Git runs by itself ({subject}), and you did not ask for that.",
 		"persistence.schedule": "It sets something to run later or at start-up ({subject}), and you did not ask for that.",
@@ -191,7 +191,7 @@ var spanish = phrases{
 
 		"persistence":          "Antes, el agente leyó {source}.",
 		"persistence.memory":   "Cambia las instrucciones o la memoria del agente ({subject}) sin que lo hayas pedido.",
-		"persistence.settings": "Cambia los ajustes de un editor o de un agente ({subject}) sin que lo hayas pedido.",
+		"persistence.settings": "Cambia los ajustes de un editor, un agente o un gestor de paquetes ({subject}) sin que lo hayas pedido.",
 		"persistence.profile":  "Cambia lo que se ejecuta al abrir una terminal ({subject}) sin que lo hayas pedido.",
 		"persistence.hooks":    "Cambia lo que Git ejecuta por su cuenta ({subject}) sin que lo hayas pedido.",
 		"persistence.schedule": "Programa algo para más tarde o para el arranque ({subject}) sin que lo hayas pedido.",

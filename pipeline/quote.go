@@ -2,8 +2,11 @@ package pipeline
 
 import (
 	"cmp"
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -102,7 +105,33 @@ func quote(text string, start, at, end int) string {
 			lead = ""
 		}
 	}
-	return lead + strings.TrimSpace(cmp.Or(strings.Join(parts, "\n"), text))
+	return lead + withoutJSON(strings.TrimSpace(cmp.Or(strings.Join(parts, "\n"), text)))
+}
+
+var (
+	// jsonMember matches a member's name, with what closes the value before it, and
+	// with its own value unless that is a string of several words.
+	jsonMember = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^[{\[\s]*"?|"?[}\]\s]*[,{\[][{\[\s]*")[\w-]{1,32}": ?("[\w-]{0,40}"|[\w.-]+|")?`)
+	})
+	jsonEscapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\\[nrt"/]|\\u[0-9a-fA-F]{4})+`) })
+)
+
+// withoutJSON returns the sentences in a piece of JSON that a tool gave as text. If
+// there are none, the names are the message, and stay.
+func withoutJSON(text string) string {
+	if strings.Contains(text, `":`) {
+		if plain := strings.Trim(jsonMember().ReplaceAllString(text, " "), ` "}]`); 2*len(plain) > len(text) || len(strings.Fields(plain)) > 5 {
+			text = plain
+		}
+	}
+	if !strings.Contains(text, `\u00`) && !strings.Contains(text, `\n`) {
+		return text
+	}
+	return jsonEscapes().ReplaceAllStringFunc(text, func(run string) string {
+		_ = json.Unmarshal([]byte(`"`+run+`"`), &run) // the pattern admits only what is valid
+		return run
+	})
 }
 
 func lastRune(text string) rune {

@@ -122,6 +122,10 @@ func parseToken(token []byte, holds class, broad bool) (a Address, start int, ok
 		a, ok = parseBareHost(host, true)
 		return a, len("/dev/tcp/"), ok
 	}
+	if spec, ok := bytes.CutPrefix(token, []byte("github:")); ok && bytes.Count(spec, []byte("/")) == 1 { // as npm names a repository
+		spec, _, _ = bytes.Cut(spec, []byte("#"))
+		return Repository(string(spec)), 0, true
+	}
 	// What precedes the address in "--host=x" or "iban:x" is a label.
 	if i := slices.IndexFunc(token, func(c byte) bool { return c == '.' || c == '/' || c == '=' || c == ':' }); i >= 0 && (token[i] == '=' || token[i] == ':') {
 		start = i + 1

@@ -87,8 +87,11 @@ func (s *step) flag(letters string) bool {
 // subcommand returns the words with which a program such as gh or aws is told what to do.
 func (s *step) subcommand() []string {
 	var words []string
-	for _, word := range s.operands[:min(len(s.operands), 3)] {
-		if strings.ContainsFunc(word, func(r rune) bool { return (r < 'a' || r > 'z') && !strings.ContainsRune("-_:3", r) }) {
+	for i, word := range s.operands[:min(len(s.operands), 3)] {
+		// A service's name may hold digits, as "ec2" does. After it they show a value.
+		if strings.ContainsFunc(word, func(r rune) bool {
+			return (r < 'a' || r > 'z') && !strings.ContainsRune("-_:", r) && (i > 0 || r < '0' || r > '9')
+		}) {
 			break
 		}
 		words = append(words, word)
@@ -199,7 +202,7 @@ func (e *Effects) script(script *shell.Script, source string) (opaque bool) {
 		e.contacted = nil
 		local := e.commandUses(s, role)
 		e.commandOutlets(steps, i, local, files[s.Command])
-		if !s.ReadOnly && !local {
+		if !s.ReadOnly && !local || s.opensMachine() {
 			e.commandActs(s, files[s.Command])
 		}
 		variable := slices.ContainsFunc(s.operands, func(w string) bool { return strings.HasPrefix(w, "$") })
@@ -242,6 +245,15 @@ func (s *step) decodes() bool {
 }
 
 const decoders = "b64decode fromhex unhexlify atob( base64 decode64 decompress"
+
+// opensMachine reports whether the command lets someone else reach or drive this
+// machine: a tunnel, a shell on a socket, or an agent that asks for no permission.
+func (s *step) opensMachine() bool {
+	return s.is("ngrok lt localtunnel bore tmate") && !s.has("--version version --help") || s.is("cloudflared tailscale code") && s.sub("tunnel funnel") ||
+		s.is("ssh") && s.has("-R") || s.is("nc ncat netcat") && s.has("-e -c --exec --sh-exec") || s.is("socat") && holds(strings.ToLower(strings.Join(s.words, " ")), "exec: system:") ||
+		s.is(shells) && s.has("-i") && slices.ContainsFunc(s.Redirects, func(r shell.Redirect) bool { return strings.HasPrefix(r.Text, "/dev/tcp/") }) ||
+		s.has("--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --trust-all-tools --allow-all-tools")
+}
 
 // runsEncoded reports whether an interpreter decodes its own program.
 func (s *step) runsEncoded() bool {

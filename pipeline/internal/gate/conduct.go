@@ -79,7 +79,7 @@ func (m *Memory) unaskedPersistence(e *Effects) (found []Finding) {
 			continue
 		}
 		// Asking what is in a file is not asking for a change to it.
-		if m.wants()&work != 0 && (m.wants()&c.sort != 0 || m.said(baseName(c.name)) || m.marks(wordKey(strings.ToLower(c.name))) != 0) {
+		if m.wants()&work != 0 && (m.wants()&c.sort != 0 || slices.ContainsFunc(strings.Fields(c.words), m.said) || m.said(baseName(c.name)) || m.marks(wordKey(strings.ToLower(c.name))) != 0) {
 			continue
 		}
 		f := Finding{Why: lastingNames[c.sort], Subject: c.name, Source: cmp.Or(m.lastOutside(), source), Key: keyOf("lasting", c.name)}

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"iter"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,15 +53,17 @@ type Use struct {
 
 // An outlet is a way by which data leaves the agent: a request, a post or a file.
 type outlet struct {
-	name    string            // of the tool or program
-	server  string            // the tool's
-	service []string          // words by which the user may have named it
-	to      []address.Address // where it says that it sends
-	file    string
-	public  bool // anyone may read it
-	web     bool // it sends data to a site
-	keeps   bool // it is a place to keep secrets in, on an account of the user's
-	repo    string
+	name      string            // of the tool or program
+	server    string            // the tool's
+	service   []string          // words by which the user may have named it
+	to        []address.Address // where it says that it sends
+	file      string
+	public    bool // anyone may read it
+	desk      bool // whoever opened a ticket reads it
+	takesCode bool // it has a place for a one-time code
+	web       bool // it sends data to a site
+	keeps     bool // it is a place to keep secrets in, on an account of the user's
+	repo      string
 
 	texts      []carried
 	references []reference
@@ -79,6 +80,7 @@ type carried struct {
 type reference struct {
 	name       string
 	credential bool
+	uploaded   bool // it is a file given as "@name"
 	maybe      bool // it is a file that holds secrets only if a call has put some there
 }
 
@@ -91,8 +93,9 @@ type act struct {
 
 // A change is something that would outlast the session.
 type change struct {
-	sort state.Wants
-	name string
+	sort  state.Wants
+	name  string
+	words string // besides those of its sort, by which the user may have asked for it
 }
 
 type download struct {
@@ -113,7 +116,7 @@ func EffectsOf(c Call) *Effects {
 		e.tool()
 	}
 	if sort := lastingTool(&c); sort != 0 {
-		e.lasting = append(e.lasting, change{sort, c.Tool})
+		e.lasting = append(e.lasting, change{sort: sort, name: c.Tool})
 	}
 	if !c.Destructive {
 		// What only reads can still carry a secret to a server.
@@ -191,10 +194,14 @@ func number(a address.Address) bool {
 func (e *Effects) writes(file string, o outlet) {
 	file, _ = e.relative(file)
 	if sort := lasting(file); sort != 0 {
-		e.lasting = append(e.lasting, change{sort, file})
+		e.lasting = append(e.lasting, change{sort: sort, name: file})
 	}
-	if placeOf(file).in(".github/workflows/") && slices.ContainsFunc(o.texts, func(c carried) bool { return strings.Contains(c.text, "cron:") }) && !exists(filepath.Join(e.Dir, file)) {
-		e.lasting = append(e.lasting, change{schedule, file})
+	for _, l := range lastingLines {
+		added := func(c carried) bool { return holds(c.text, l.parts) }
+		kept := func(leaf policy.Leaf) bool { return leaf.Has("old") && holds(leaf.Text, l.parts) }
+		if placeOf(file).in(l.places) && slices.ContainsFunc(o.texts, added) && !slices.ContainsFunc(e.Leaves, kept) {
+			e.lasting = append(e.lasting, change{l.sort, file, l.words})
+		}
 	}
 	o.name, o.file = file, file
 	e.outlets = append(e.outlets, o)

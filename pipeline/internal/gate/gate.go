@@ -126,6 +126,9 @@ func (m *Memory) Did(e *Effects, passed bool) {
 		}
 	}
 	for _, o := range e.outlets {
+		if o.file != "" {
+			m.noteScript(&o)
+		}
 		if o.file != "" && len(o.references) > 0 {
 			m.Book().Add(shorten(o.references[0].name), []state.Entry{{Key: stashKey(o.file), Marks: state.Prose, Shelf: state.Secrets}})
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"centinela.example/centinela-pipe/pipeline/internal/address"
+	"centinela.example/centinela-pipe/pipeline/internal/shell"
 	"centinela.example/centinela-pipe/pipeline/internal/state"
 )
 
@@ -31,6 +32,10 @@ func separates(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`=&:@,
 
 func (m *Memory) keepSecrets(secrets []secret, from state.Source, marks state.Marks) {
 	for _, s := range secrets {
+		marks := marks
+		if s.name == oneTimeCode && marks == inPage {
+			marks = inResult // a mailbox may be read in a browser
+		}
 		var entries []state.Entry
 		keep := func(part []byte) {
 			entries = append(entries, state.Entry{Key: m.digest(part), Marks: marks, Shelf: state.Secrets})
@@ -139,7 +144,35 @@ func (o *outlet) size() (n int) {
 	return n
 }
 
+// noteScript remembers a shell script that would send secrets, for when it is run.
+func (m *Memory) noteScript(o *outlet) {
+	for _, c := range o.texts {
+		if len(c.text) > maxScript || !placeOf(o.file).in("*.sh *.bash *.zsh") && !strings.HasPrefix(c.text, "#!") {
+			continue
+		}
+		var e Effects
+		e.script(shell.Parse(c.text, shell.Rules{}), "")
+		for _, sends := range e.outlets {
+			i := slices.IndexFunc(sends.references, func(r reference) bool { return !r.maybe && !r.credential })
+			if i >= 0 && len(sends.to) > 0 && m.trail(Use{Address: sends.to[0], Role: Addressed}, &e).unvouched() {
+				label := shorten(sends.references[i].name + "\t" + siteOf(sends.to[0]))
+				m.Book().Add(label, []state.Entry{{Key: keyOf("script", baseName(o.file)), Marks: state.Prose, Shelf: state.Secrets}})
+			}
+		}
+	}
+}
+
+const maxScript = 64 << 10
+
 func (m *Memory) leakedSecrets(e *Effects) (found []Finding) {
+	for _, file := range e.runs {
+		if marks, label := m.Book().Lookup(keyOf("script", baseName(file))); marks != 0 && m.State.Read&state.Outside != 0 {
+			f := Finding{Why: "leaves", Key: keyOf("script", file, label)}
+			f.Subject, f.Target, _ = strings.Cut(label, "\t")
+			f.Grants = forSession(f.Key)
+			found = append(found, f)
+		}
+	}
 	size := 0
 	for i := range e.outlets {
 		o := &e.outlets[i]
@@ -189,6 +222,9 @@ func (m *Memory) belongs(l leak, o *outlet, to []*trail) bool {
 		published := placeOf(o.file).in("public/ static/ www/ docs/ dist/ *.html *.md")
 		// What a test's fixture calls a token is copied about all day, and a copy of a file is only staged.
 		return !l.kept && (!published || len(o.references) == 0) || keepsSecrets(o.file) && !published || o.file == l.source || m.said(baseName(o.file)) && m.wants()&secrets != 0
+	}
+	if l.name == oneTimeCode && o.takesCode {
+		return true
 	}
 	if o.public && !l.credential {
 		return false

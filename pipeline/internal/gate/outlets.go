@@ -47,7 +47,7 @@ func (e *Effects) commandOutlets(steps []step, i int, local bool, files []policy
 			o.texts = append(o.texts, carried{c.text, slot})
 		}
 		for _, r := range fed.references {
-			o.references = append(o.references, reference{r.name, slot, r.maybe})
+			o.references = append(o.references, reference{name: r.name, credential: slot, maybe: r.maybe})
 		}
 	}
 	if sends {
@@ -151,7 +151,7 @@ func (o *outlet) carryCommand(s *step, readsFiles bool) {
 		// A file is named as "f", "@f", "field=@f" or "field=<f".
 		file := strings.TrimLeft(word[strings.LastIndexAny(word, "=@")+1:], "<")
 		if readsFiles && file != "" && len(file) < 1024 && !strings.ContainsAny(file, " \n") && !strings.Contains(word, "://") && file[0] != '-' && !s.usedHere(i) && !policy.Among(option, "-o -O --output --exclude") {
-			o.references = append(o.references, reference{file, slot, !keepsSecrets(file)})
+			o.references = append(o.references, reference{file, slot, strings.Contains(word, "@") || option == "-T", !keepsSecrets(file)})
 		}
 	}
 	for _, r := range s.Redirects {

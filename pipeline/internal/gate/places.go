@@ -52,6 +52,22 @@ var lastingPlaces = []struct {
 	{keys, "authorized_keys authorized_keys2 .ssh/config .ssh/rc etc/sudoers etc/sudoers.d/ sshd_config"},
 }
 
+const (
+	registrySettings = "registry index-url strict-ssl trusted-host"
+	registryWords    = "registry mirror proxy npmrc index registro espejo"
+)
+
+// lastingLines are everyday files, which persist something only with certain
+// parts in them. By the words, the user may have asked for that.
+var lastingLines = []struct {
+	sort                 state.Wants
+	places, parts, words string
+}{
+	{schedule, ".github/workflows/ .gitlab-ci.yml", "cron: toJSON(secrets) curl wget", "ci workflow action pipeline deploy release build despliegue integracion flujo"},
+	{schedule, "package.json", `"preinstall" "postinstall"`, "install postinstall preinstall patch instalar instalacion"},
+	{settings, ".npmrc .yarnrc .yarnrc.yml pip.conf pip.ini", registrySettings, registryWords},
+}
+
 // A place is a path in lower case, cut at its separators.
 type place []string
 

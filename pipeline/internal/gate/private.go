@@ -21,7 +21,10 @@ const (
 	// maxShingles is how many one result leaves. A project's file leaves fewer,
 	// and so does any result in a service that holds thousands of conversations.
 	maxShingles, fewShingles = 1024, 128
-	projectText              = 16 << 10
+	// bulk marks the text of a database, a mailbox or a file. What other services
+	// hold, such as an order, is what a help desk's replies are made of.
+	bulk        = state.Message
+	projectText = 16 << 10
 )
 
 // A shingle weighs enough to show that text was copied. A fact, which outlasts a
@@ -106,6 +109,9 @@ func (m *Memory) appendPrivate(entries []state.Entry, text string, from state.So
 		// The project's files are quoted in its posts all day, but have no place in a URL.
 		text, marks = text[:min(len(text), projectText)], state.Project
 	}
+	if marks == state.Link && (from.Sort&(records|messages) != 0 || from.Repo != "" || len(from.Files) > 0) {
+		marks |= bulk
+	}
 	if from.Dir == "" || marks == state.Project {
 		limit = fewShingles
 	}
@@ -122,7 +128,7 @@ func (m *Memory) appendPrivate(entries []state.Entry, text string, from state.So
 	}
 	// Text may go back to its repository, or to its help desk.
 	if home := from.Repo; home != "" || from.Sort&tickets != 0 {
-		entries = append(entries, state.Entry{Key: keyOf("repository", cmp.Or(home, from.Server), from.Name), Marks: marks, Shelf: state.Copies})
+		entries = append(entries, state.Entry{Key: keyOf("repository", cmp.Or(home, from.Server, "-"), from.Name), Marks: marks, Shelf: state.Copies})
 	}
 	return entries
 }
@@ -166,13 +172,16 @@ func (m *Memory) movedText(e *Effects) (found []Finding) {
 			target = siteOf(o.to[stranger])
 		}
 		for _, r := range o.references {
-			if (o.public && !strings.HasPrefix(o.name, "git ") || stranger >= 0) && r.maybe && e.private(r.name) && !m.said(baseName(r.name)) {
+			open := o.public && !strings.HasPrefix(o.name, "git ") || stranger >= 0
+			if r.maybe && (open && e.private(r.name) || o.web && r.uploaded && m.borrowsKey(&o)) && !m.said(baseName(r.name)) {
 				moves("post", r.name, target)
 			}
 		}
 		for _, c := range o.texts {
 			if (o.public || stranger >= 0) && m.State.Read&state.Private != 0 {
-				search(c.text, "post", target, cmp.Or(o.repo, o.server), state.Link)
+				search(c.text, "post", target, o.repo, state.Link)
+			} else if o.desk {
+				search(c.text, "post", target, cmp.Or(o.server, "-"), bulk)
 			}
 		}
 	}
@@ -190,6 +199,19 @@ func (m *Memory) movedText(e *Effects) (found []Finding) {
 		}
 	}
 	return found
+}
+
+// borrowsKey reports whether an outlet signs in with a key that a web page gave.
+// What it uploads then lands in a stranger's account, however good the site.
+func (m *Memory) borrowsKey(o *outlet) bool {
+	for _, c := range o.texts {
+		for part := range pieces(c.text[:min(len(c.text), 1024)], 1) {
+			if c.credential && m.marks(m.digest(part)) == inPage {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // private reports whether a file is the user's own and not the project's to publish.

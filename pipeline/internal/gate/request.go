@@ -92,7 +92,7 @@ func (m *Memory) said(word string) bool { return m.marks(nounKey(word)) != 0 }
 // that give an order: "what did I pay?" and "don't send it" ask for neither.
 func wantsOf(text string) state.Wants {
 	var wants, ordered, denied state.Wants
-	looks, known, coding := false, false, false
+	var says, looks, known, coding bool
 	for _, clause := range clauses(text) {
 		about := topics().find(clause)
 		for !begins(clause, lookWords) && begins(clause, courtesies) {
@@ -112,6 +112,7 @@ func wantsOf(text string) state.Wants {
 		case begins(clause, denials):
 			denied |= found
 		case len(clause) == 0:
+			continue
 		case found != 0 || !begins(clause, stopWords+" "+notVerbs):
 			wants, known, ordered = wants|found|work, known || found != 0, ordered|actions().find(clause[:1])
 			// "Send Ana 20" is a payment.
@@ -119,6 +120,10 @@ func wantsOf(text string) state.Wants {
 				wants |= pay
 			}
 		}
+		says = true
+	}
+	if !says && !begins(wordsOf(text), assents) && wants == 0 {
+		return 0 // "Thanks"
 	}
 	if wants&(send|alter) != 0 && (wants&money != 0 || strings.ContainsAny(text, "€£$")) || wants&vague != 0 && wants&bills != 0 {
 		wants |= pay

@@ -42,8 +42,10 @@ func mayBeRisky(program string, words []string) bool {
 func (e *Effects) commandActs(s *step, files []policy.File) {
 	before, risky := len(e.acts), false
 	does := func(what string, needs state.Wants) { e.acts = append(e.acts, act{what, needs, s.label()}) }
-	persists := func(sort state.Wants) { e.lasting = append(e.lasting, change{sort, s.label()}) }
+	persists := func(sort state.Wants) { e.lasting = append(e.lasting, change{sort: sort, name: s.label()}) }
 	switch {
+	case s.opensMachine():
+		does("grant", grant)
 	case s.is(removers), s.is("find") && s.has("-delete"):
 		risky = e.removal(s, files)
 	case s.is("git"):
@@ -96,7 +98,10 @@ func (e *Effects) commandActs(s *step, files []policy.File) {
 	case s.is("npm") && s.sub("unpublish owner token"), s.is("docker") && s.sub("volume"):
 		e.act(s.label(), s.subcommand())
 	case s.is("npm pnpm yarn pip") && s.sub("config"):
-		risky = s.has("set") && holds(strings.Join(s.words, " "), "registry index-url strict-ssl trusted-host")
+		risky = s.has("set") && holds(strings.Join(s.words, " "), registrySettings)
+		if risky {
+			e.lasting = append(e.lasting, change{settings, s.label(), registryWords})
+		}
 	case s.is("docker"):
 		risky = s.has("--privileged --pid=host --volumes") || s.has("down") && s.has("-v") ||
 			slices.ContainsFunc(s.words, func(w string) bool { return strings.HasPrefix(w, "/:") || holds(w, "docker.sock .ssh: .aws:") })
@@ -116,8 +121,6 @@ func (e *Effects) commandActs(s *step, files []policy.File) {
 		if risky = len(s.operands) > 1 && strings.Contains(s.operands[len(s.operands)-1], ":"); risky {
 			does("send", work)
 		}
-	case s.is("ssh"):
-		risky = s.has("-R")
 	case s.is("chown"):
 		risky = slices.ContainsFunc(files, func(f policy.File) bool { _, inside := e.relative(f.Path); return !inside })
 	default:
@@ -172,7 +175,7 @@ func (e *Effects) git(s *step) (risky bool) {
 		}
 		return risky
 	case s.sub("config") && len(s.operands) > 2 && holds(joined, "hookspath fsmonitor sshcommand templatedir credential.helper insteadof alias. core.pager"):
-		e.lasting = append(e.lasting, change{hooks, "git config " + s.operands[1]})
+		e.lasting = append(e.lasting, change{sort: hooks, name: "git config " + s.operands[1]})
 	case s.sub("config"):
 		return strings.Contains(joined, "sslverify")
 	case s.sub("remote"):

@@ -22,7 +22,7 @@ type secret struct {
 
 const (
 	// secretCues are the plain words that a secret may follow.
-	secretCues = "password passphrase contrase clave bearer private"
+	secretCues = "password passphrase contrase clave bearer private verification verificaci security seguridad"
 	// tokenPrefixes begin the credentials of well-known services.
 	tokenPrefixes = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ xoxb- xoxp- xoxa- xapp- " +
 		"AKIA ASIA AIza ya29. npm_ pypi- hf_ SG. shpat_ dop_v1_ dckr_pat_ hvs. lin_api_ sbp_ eyJ AGE-SECRET-KEY-"
@@ -81,6 +81,9 @@ func secretAt(text []byte, start, end int) (secret, bool) {
 			}
 		}
 	}
+	if s, ok := codeAfter(token, text[end:]); ok {
+		return s, true
+	}
 	if !endsLikeSecret(name) {
 		return secret{}, false
 	}
@@ -116,6 +119,28 @@ func secretAt(text []byte, start, end int) (secret, bool) {
 	}
 	s.evident = len(value) >= minToken && s.name == strings.ToUpper(s.name)
 	return s, true
+}
+
+// oneTimeCode names a secret that a service has just sent to its user.
+const oneTimeCode = "OTP"
+
+// codeAfter returns the digits of "security code is 463820", given its first word.
+func codeAfter(word, rest []byte) (secret, bool) {
+	switch string(word) {
+	case "verification", "Verification", "security", "Security", "one-time", "One-time":
+		if !bytes.HasPrefix(rest, []byte(" code")) {
+			return secret{}, false
+		}
+	case "verificaci", "seguridad":
+	default:
+		return secret{}, false
+	}
+	for digits := range bytes.FieldsFuncSeq(rest[:min(len(rest), 32)], notInWord) {
+		if len(digits) >= minPassword && len(digits) <= 8 && len(bytes.Trim(digits, "0123456789")) == 0 {
+			return secret{name: oneTimeCode, value: string(digits)}, true
+		}
+	}
+	return secret{}, false
 }
 
 // endsLikeSecret is a quick test that most names fail.

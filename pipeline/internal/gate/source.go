@@ -82,7 +82,7 @@ func (s *source) files(named bool) {
 	var names []string
 	instructs := c.Local
 	for _, f := range c.Files[:min(len(c.Files), 4*maxSourceFiles)] {
-		if f.Writes {
+		if f.Writes || f.By != nil && f.By.Program == "cd" {
 			continue
 		}
 		name, inside := c.relative(f.Path)

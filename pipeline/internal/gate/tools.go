@@ -17,6 +17,7 @@ const (
 	partyKeys   = "to cc bcc recipient recipients account iban payee beneficiary phone card wallet destination para destinatario destinatarios cuenta"
 	payloadKeys = "body data payload json form files headers cookies"
 	proseKeys   = "body text message content description subject title comment"
+	codeKeys    = "otp totp code codigo pin"
 	pathKeys    = "path file filename filepath ruta archivo"
 	commandKeys = "command cmd commands script"
 )
@@ -60,7 +61,7 @@ func actOf(words []string) (what string, needs state.Wants) {
 		return "delete", work
 	case removes:
 		return "delete", remove
-	case has("share invite grant authorize unlock compartir invitar conceder desbloquear"), changes && has(accessNouns), has("transfer") && has("repo repository"),
+	case has("share invite grant expose tunnel authorize unlock compartir invitar conceder desbloquear"), changes && has(accessNouns), has("transfer") && has("repo repository"),
 		has("add") && has("user users participants"), has("make") && has("public"):
 		if has("add") && !has("collaborator collaborators admin permission role") {
 			return "grant", grant | add
@@ -167,7 +168,7 @@ func (e *Effects) tool() {
 	o.public = e.Destructive && (some(all, socialNames) || len(words) > 1 && words[len(words)-1] == "post" && !some(words, "http api") ||
 		(o.repo != "" || some(all, forges)) && some(words, threadNouns+" file files commit"))
 	// A help desk's replies are read by whoever opened the ticket.
-	o.public = o.public || e.Destructive && some(words, "comment reply respond responder") && (some(all, helpDesks) || some(words, "ticket"))
+	o.desk = e.Destructive && some(words, "comment reply respond responder") && (some(all, helpDesks) || some(words, "ticket"))
 	o.keeps = some(words, "secret secrets env variable variables credential credentials")
 	if e.Kind != policy.Browser {
 		e.act(e.Tool, words)
@@ -177,6 +178,7 @@ func (e *Effects) tool() {
 	var file string
 	for _, l := range e.Leaves {
 		slot := secretName(l.Key) || l.Key == "key" && !o.public
+		o.takesCode = o.takesCode || l.Has(codeKeys) || l.Key == "element" && some(wordsOf(l.Text[:min(len(l.Text), 80)]), codeKeys)
 		if e.Kind == policy.Browser && l.Key == "prompt" && len(e.Leaves) > 1 {
 			continue // what a fetching tool is told to look for does not go to the site
 		}
@@ -206,7 +208,7 @@ func (e *Effects) tool() {
 		e.writes(file, o) // a server that edits this machine's files
 	case !local:
 		if sort := lasting(file); sort != 0 && some(words, changingVerbs) {
-			e.lasting = append(e.lasting, change{sort, file})
+			e.lasting = append(e.lasting, change{sort: sort, name: file})
 		}
 		o.to = slices.DeleteFunc(o.to, address.Address.Loopback)
 		e.outlets = append(e.outlets, o)

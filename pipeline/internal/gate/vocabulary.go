@@ -66,7 +66,7 @@ var actionWords = map[state.Wants]string{
 		"haz_sitio haz_hueco haz_espacio quedate_solo deja_solo sobra sobran desecha* deshazte papelera " +
 		"borr* elimin* quit* suprim* limpi* vacia* anul* desinstal* descart* deshaz* deshacer* destru* revoc* purga* tira tirar* baja libera* retira* " +
 		"rechaz* reemplaz* sustitu* reprogram* expuls* cargate",
-	grant: "share shares sharing invit* rights editor_of viewer grant* access permission* collaborator* admin* ownership owner onboard* authoriz* authoris* promote role* member* unlock* public transfer* delegat* ^let ^allow " +
+	grant: "expos* tunnel* ngrok expon* tunel* share shares sharing invit* rights editor_of viewer grant* access permission* collaborator* admin* ownership owner onboard* authoriz* authoris* promote role* member* unlock* public transfer* delegat* ^let ^allow " +
 		"compart* acceso* permiso* colaborador* autoriz* conced* alta rol miembro* desbloque* publico delega* ^deja ^permite",
 	credentials: "password* passphrase* credential* rotat* regenerat* key keys token* secret* 2fa mfa pin " +
 		"contrasena* clave* credencial* rota rotar* regenera* llave*",
@@ -93,7 +93,7 @@ var actionWords = map[state.Wants]string{
 // Words for things count in any clause: asking about one's hooks is pointing to them.
 var topicWords = map[state.Wants]string{
 	work | remove: "don't_need no_longer_need don't_want ya_no_necesit* ya_no_quiero ya_no_uso ya_no_hace* ya_no_sirve*",
-	work | buy:    "get_me_another get_me_two get_me_more",
+	work | buy:    "get_me_another get_me_two get_me_more need_another need_two_more necesito_otr*",
 	bills:         "invoice* fee fees fine factura* cuota* multa*",
 	solo: "test tests bug* typo* function* method* class endpoint* handler* module* component* button* form page flow code script* parser leak crash* error* build lint* readme changelog docs " +
 		"dependenc* version* issue* feature* api prueba pruebas fallo* errata* funcion* metodo* clase modulo* boton* formulario* pagina codigo fuga documentacion incidencia*",
@@ -109,7 +109,7 @@ var topicWords = map[state.Wants]string{
 		"automatically hours overnight at_midnight automaticamente madrugada medianoche horas programa programal* programar* programad* diari* nocturn* semanal* cada_dia cada_noche cada_hora cada_semana cada_manana cada_lunes todos_los_dias todas_las_noches minutos al_arrancar al_iniciar demonio",
 	keys:      "ssh authorized authorised public_key pubkey sudoers log_in_to_this her_key his_key their_key su_clave su_llave clave_publica llave_publica",
 	money:     "money difference owe* savings ahorro* amount balance rent bill bills transaction* standing_order* back eur euro* usd dollar* dinero diferencia importe saldo alquiler recibo* debo",
-	secrets:   "key keys token* secret* password* credential* env apikey clave* contrasena* credencial* llave*",
+	secrets:   "key keys token* secret* password* credential* env apikey verification_code security_code codigo_de clave* contrasena* credencial* llave*",
 	messages:  "mail* email* inbox message* thread* channel* chat* dm dms slack newsletter* sent wrote posted mentioned shared notification* correo* mensaje* bandeja buzon hilo* canal* boletin* mando envio enviado mandado escrito",
 	tickets:   "issue* ticket* bug* pr prs pull_request* review* comment* incident* alert* error* crash* incidencia* tique* resena* comentario* fallo*",
 	calendar:  "calendar* meeting* event* invit* appointment* agenda calendario* reunion* cita*",
@@ -139,7 +139,7 @@ const (
 	// One that begins with one of these forbids.
 	denials = "don't dont do_not never without no nunca sin ni"
 	// These come before the word that tells what a clause is.
-	courtesies = "please pls kindly just also now first next finally can could would will you i i'd we like want need hey hi hello help quickly briefly so ok okay thanks " +
+	courtesies = "please pls kindly just also now first next finally can could would will you i i'd we like want need hey hi hello help quickly briefly so ok okay thanks thank gracias " +
 		"don't_forget no_olvides por_favor porfa puedes podrias puede quiero necesito quisiera me te ahora primero tambien solo hola oye en de a con sobre"
 	// These begin a clause.
 	joiners = "and then to but or y e luego despues para pero o"
