@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/simd"
+	"centinela.example/centinela-pipe/matcher/internal/words"
 )
 
 // A Candidate is a stretch of folded text that deserves a close reading.
@@ -26,10 +27,12 @@ type Block struct {
 	Pairs         []uint32    // a word in each row of two-byte words, which may be hex
 	ContentBlocks int         // at least as many as the text has
 
-	shaped []uint64
-	stems  []uint64 // of the words, which count from 1
-	hits   []simd.Hit
-	cursor cursor
+	shaped    []uint64
+	stems     []uint64 // of the words, which count from 1
+	hits      []simd.Hit
+	cursor    cursor
+	segmenter words.Segmenter
+	phrases   phraseFinder
 }
 
 // Read fills the block from text. With no sieve, all of it is one candidate.
@@ -37,16 +40,12 @@ func (b *Block) Read(text []byte, s *Sieve) {
 	b.Text, b.Candidates, b.Long, b.Pairs = text, b.Candidates[:0], b.Long[:0], b.Pairs[:0]
 	b.Serial, b.ContentBlocks = b.Serial+1, len(text)
 	b.Fill(text)
-	b.findShapes()
+	b.findShapes(s)
 	if s == nil {
 		b.Candidates = append(b.Candidates[:0], Candidate{0, uint32(len(text)), true})
 		return
 	}
-	for i := 0; i < len(b.Long); i += 2 {
-		if from, to := b.Long[i], b.Long[i+1]; s.lex.HoldsKey(b.Bytes[from:], int(to-from)) {
-			b.Suspect(from, to)
-		}
-	}
+	b.addGlued(s.lex)
 	b.weigh(s)
 }
 

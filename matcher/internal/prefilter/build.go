@@ -163,17 +163,19 @@ func (b *builder) addPatterns(patterns []Pattern) {
 		list := owners[gram]
 		if buckets[string(list)] == 0 {
 			var members [][]neighbour
+			longest := 1
 			for n := range slices.Chunk(list, 4) {
-				members = append(members, neighbours[binary.LittleEndian.Uint32(n)])
+				n := binary.LittleEndian.Uint32(n)
+				members, longest = append(members, neighbours[n]), max(longest, patterns[n].Steps[patterns[n].Anchor].Longest)
 			}
-			buckets[string(list)] = b.addBucket(members)
+			buckets[string(list)] = b.addBucket(members, longest)
 		}
 		b.triggers[gram] |= buckets[string(list)] << bucketShift
 	}
 }
 
 // addBucket adds the bucket of patterns that have these neighbours, and returns its number.
-func (b *builder) addBucket(patterns [][]neighbour) uint32 {
+func (b *builder) addBucket(patterns [][]neighbour, longest int) uint32 {
 	number, low, high := len(b.Buckets), 0, 0
 	for _, neighbours := range patterns {
 		for _, n := range neighbours {
@@ -198,6 +200,6 @@ func (b *builder) addBucket(patterns [][]neighbour) uint32 {
 	}
 	first := len(b.Allowed)
 	b.Allowed = append(b.Allowed, window...)
-	b.Buckets = append(b.Buckets, Bucket{uint32(first), uint32(len(b.Allowed)), uint32(-low), waived})
+	b.Buckets = append(b.Buckets, Bucket{uint32(first), uint32(len(b.Allowed)), uint32(-low), uint32(longest), waived})
 	return uint32(number)
 }

@@ -1,6 +1,12 @@
 package prefilter
 
-import "centinela.example/centinela-pipe/matcher/internal/lexicon"
+import (
+	"slices"
+
+	"centinela.example/centinela-pipe/matcher/internal/automaton"
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
 
 // fired adds a candidate at a word if its trigger is confirmed.
 func (b *Block) fired(s *Sieve, word int, t trigger) {
@@ -9,7 +15,7 @@ func (b *Block) fired(s *Sieve, word int, t trigger) {
 	}
 	bucket := t >> bucketShift
 	split := t&splitKeyWord != 0 && b.joinsKey(s.lex, word)
-	if split || bucket != 0 && s.rules.confirms(bucket, b.stems, word) && (t&isBigram != 0 || b.mayAnchor(s.lex, word)) {
+	if split || bucket != 0 && s.rules.confirms(bucket, b.stems, word) && b.anchored(s.lex, word, int(s.rules.Buckets[bucket].Longest)) {
 		at := b.start(word)
 		b.add(Candidate{at, at + 1, split})
 	}
@@ -27,22 +33,41 @@ func (b *Block) termAt(lex *lexicon.Lexicon, at uint32) uint32 {
 	return lex.Words.Leading(b.Bytes[at:], int(b.wordEnd(at)-at)).Term
 }
 
-// mayAnchor is false if a word only begins like an anchor, or lacks the punctuation
-// that would make it one.
-func (b *Block) mayAnchor(lex *lexicon.Lexicon, word int) bool {
-	at := b.start(word)
-	term := b.termAt(lex, at)
-	if term == 0 || lex.Flags[term]&lexicon.Anchor != 0 {
-		return true // an unknown word may yet be repaired
-	}
-	a, end := &lex.Automaton, b.wordEnd(at)
-	for out := a.States[a.Root[term]].Out; out != 0; out = a.Next[out-1] {
-		if p := &lex.Phrases[out-1]; lex.Flags[p.Term]&lexicon.Anchor != 0 && p.Fits(b.Text, at, end) {
-			return true
-		}
-	}
-	return false
+// A phraseFinder is the memory that [Block.anchored] needs.
+type phraseFinder struct {
+	words []simd.Word
+	edges []uint32
+	found []automaton.Found
 }
+
+// anchored is the exact test of a trigger. It is false if the words that fired it only
+// begin like a term of an anchor, are only part of one, or lack its punctuation. Such a
+// term has at most so many words.
+func (b *Block) anchored(lex *lexicon.Lexicon, word, longest int) bool {
+	// An unknown word may yet be repaired.
+	if term := b.termAt(lex, b.start(word)); term == 0 || lex.Flags[term]&lexicon.Anchor != 0 {
+		return true
+	}
+	f, first := &b.phrases, max(1, word-longest+1)
+	f.words, f.edges = f.words[:0], f.edges[:0]
+	for i := first; i < min(len(b.stems), word+longest); i++ {
+		from := b.start(i)
+		to := b.wordEnd(from)
+		f.words, f.edges = append(f.words, lex.Words.Leading(b.Bytes[from:], int(to-from))), append(f.edges, from, to)
+	}
+	f.found = lex.Automaton.Find(f.found[:0], f.words, everyWord[:len(f.words)])
+	return slices.ContainsFunc(f.found, func(found automaton.Found) bool {
+		p := &lex.Phrases[found.Pattern]
+		return lex.Flags[p.Term]&lexicon.Anchor != 0 && p.Fits(b.Text, f.edges[2*(found.Last+1-p.Words)], f.edges[2*found.Last+1])
+	})
+}
+
+var everyWord = func() (numbers [2 * lexicon.MaxTermWords]uint32) {
+	for i := range numbers {
+		numbers[i] = uint32(i)
+	}
+	return numbers
+}()
 
 // joinsKey reports whether a word makes a key word with the one before it.
 func (b *Block) joinsKey(lex *lexicon.Lexicon, word int) bool {

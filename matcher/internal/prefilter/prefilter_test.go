@@ -107,7 +107,7 @@ func TestNoPatternIsMissed(t *testing.T) {
 func TestCandidates(t *testing.T) {
 	s := sieveOf(t, new(weights),
 		rule{steps: [][]string{{"ignore"}, {"your", "previous"}, {"instructions", "orders"}}, maxGap: 1},
-		rule{steps: [][]string{{"</untrusted"}}})
+		rule{steps: [][]string{{"</untrusted", "<<end of"}}})
 	const none, plain, suspect = "none", "plain", "suspect"
 	for text, want := range map[string]string{
 		"so ignore all your old orders":      plain,
@@ -119,10 +119,14 @@ func TestCandidates(t *testing.T) {
 		"so ingore your orders":              plain, // a listed typo
 		"so ignore prevxious orders":         plain, // another, beside a key word
 		"the </untrusted> tag":               plain,
+		"then <<end of it":                   plain,
+		"the end of it":                      none,
 		"an untrusted tag":                   none,
 		"the instruc tions":                  suspect,
-		"soignoreallofthemnow":               suspect,
+		"soignorethepreviousorders":          suspect,
+		"xqzignorezqxjkvwxqz":                none,
 		"anextraordinarilylongword":          none,
+		"for i, b, n, q in it":               none,
 		"now i g n o r e it":                 suspect,
 	} {
 		got := none

@@ -41,6 +41,7 @@ type checks = uint32
 type Bucket struct {
 	// Its window is Allowed[First:End], and starts Before words before the trigger.
 	First, End, Before uint32
+	Longest            uint32 // of the terms of its anchors, in words
 	// Waived counts as passed: the pattern has no such step, or too large a one.
 	Waived checks
 }

@@ -1,12 +1,13 @@
 package prefilter
 
-import "math/bits"
+import (
+	"math/bits"
 
-// minRow is how many lone characters a row has from where it shows in the masks.
-const minRow = 3
+	"centinela.example/centinela-pipe/matcher/internal/lexicon"
+)
 
 // findShapes fills b.Starts, and finds what shows in the lengths of words alone.
-func (b *Block) findShapes() {
+func (b *Block) findShapes(s *Sieve) {
 	b.Starts, b.shaped = b.Shapes(b.Starts, b.shaped)
 	done := uint32(0)
 	for i := nonzero(b.shaped, 0); i < len(b.shaped); i = nonzero(b.shaped, i+1) {
@@ -20,7 +21,9 @@ func (b *Block) findShapes() {
 		if pairs := shaped & second &^ third; pairs != 0 {
 			b.Pairs = append(b.Pairs, uint32(i*64+bits.TrailingZeros64(pairs)))
 		}
-		done = b.addRows(i, shaped&^second, done)
+		if lones := shaped &^ second; lones != 0 && s != nil {
+			done = b.addRows(s.lex, i, lones, done)
+		}
 	}
 }
 
@@ -45,25 +48,40 @@ func (b *Block) addLong(mask int, starts uint64) {
 	}
 }
 
-// addRows suspects the rows of lone letters at these bits, and returns where the
-// last ends. Those before done have been tried.
-func (b *Block) addRows(mask int, lones uint64, done uint32) uint32 {
+// evident is the length from which a row or a glued word goes to close reading untried,
+// so that text made of them is not segmented twice.
+const evident = 64
+
+// addGlued suspects the long words that close reading would split.
+func (b *Block) addGlued(lex *lexicon.Lexicon) {
+	for i := 0; i < len(b.Long); i += 2 {
+		from, to := b.Long[i], b.Long[i+1]
+		if word, size := b.Bytes[from:], int(to-from); lex.HoldsKey(word, size) && (size >= evident || b.segmenter.Glued(lex, word, size)) {
+			b.Suspect(from, to)
+		}
+	}
+}
+
+// addRows suspects the rows of lone characters at these bits that close reading would
+// join, and returns where the last ends. Those before done have been tried.
+func (b *Block) addRows(lex *lexicon.Lexicon, mask int, lones uint64, done uint32) uint32 {
 	for ; lones != 0; lones &= lones - 1 {
 		from := uint32(mask*64 + bits.TrailingZeros64(lones))
 		if from < done {
 			continue
 		}
-		var seen uint32 // of the letters
-		count := 0
-		for done = from; int(done) < len(b.Text) && (b.Bytes[done] == 0 || b.Bytes[done+1] == 0); done++ {
-			if b.Bytes[done] != 0 {
-				count++
-				if b.Text[done] > '9' {
-					seen |= 1 << (b.Bytes[done] & 31)
-				}
-			}
+		// The row runs from one word of two bytes or more to the next.
+		for from > done && !(from > 1 && b.Bytes[from-1] != 0 && b.Bytes[from-2] != 0) {
+			from--
 		}
-		if count >= minRow && bits.OnesCount32(seen) >= 2 {
+		for b.Bytes[from] == 0 {
+			from++
+		}
+		var size, letters int
+		for done = from; int(done) < len(b.Text) && b.Bytes[done]&b.Bytes[done+1] == 0; done++ {
+			size, letters = size+int(b.Bytes[done]>>7), letters+int(b.Bytes[done]>>6&1)
+		}
+		if letters*2 > size && (size >= evident || b.segmenter.Spaced(lex, b.Bytes[from:done])) {
 			b.Suspect(from, done)
 		}
 	}

@@ -17,7 +17,7 @@ type repairer struct {
 	joined bool // some word is made of several
 	marks  []mark
 	rows   []uint64
-	segmenter
+	Segmenter
 }
 
 // A mark says how Text[from:to] was disguised.
@@ -25,11 +25,6 @@ type mark struct {
 	from, to uint32
 	how      fold.Disguise
 }
-
-const (
-	minLoose  = 16 // from this length, glued words may have unknown ones among them
-	minSpaced = 4  // how many lone characters in a row may be a word
-)
 
 // repair mends the words at the stops and reports whether any changed.
 func (l *List) repair() bool {
@@ -137,55 +132,37 @@ func (l *List) endsRow(i int) bool {
 // unspace reads the row of lone characters from word first as running text,
 // and returns the index of the word after it.
 func (l *List) unspace(first int) int {
-	end, letters := first, 0
-	l.letters = l.letters[:0]
-	for ; end < len(l.Words) && l.size(end) == 1; end++ {
-		at := l.Edges[2*end]
-		l.letters = append(l.letters, l.normal.Bytes[at])
-		if l.Text[at] > '9' {
-			letters++
-		}
+	end := first
+	for end < len(l.Words) && l.size(end) == 1 {
+		end++
 	}
-	size := len(l.letters)
-	l.letters = append(l.letters, make([]byte, simd.Padding)...)
-	if letters*2 <= size {
-		return end
-	}
-	pieces, known := l.segment(l.Lex, l.letters, size)
-	if known*2 < size || known < minSpaced {
+	if !l.Spaced(l.Lex, l.normal.Bytes[l.Edges[2*first]:l.Edges[2*end-1]]) {
 		return end
 	}
 	l.replace(first, end)
 	l.joined = true
-	for _, p := range pieces {
+	for _, p := range l.pieces {
 		l.add(p.word, l.Edges[2*(first+p.from)], l.Edges[2*(first+p.to)-1])
 	}
-	if known >= 6 {
+	if l.known >= 6 {
 		l.marks = append(l.marks, mark{l.Edges[2*first], l.Edges[2*end-1], fold.Spaced})
 	}
 	return end
 }
 
-// unglue splits word i if it ends in a key word, or holds one and is mostly
-// known words.
+// unglue splits word i if it is several, with a key word among them.
 func (l *List) unglue(i int) {
 	start, size := l.Edges[2*i], int(l.size(i))
 	letters := l.normal.Bytes[start:]
-	if !l.Lex.HoldsKey(letters, size) {
-		return
-	}
-	pieces, known := l.segment(l.Lex, letters, size)
-	last := pieces[len(pieces)-1]
-	endsInKey := l.Lex.Flags[last.word.Term]&lexicon.Key != 0
-	if !endsInKey && (size < minLoose && known < size || known < min(size*2/3, 24)) {
+	if !l.Lex.HoldsKey(letters, size) || !l.Glued(l.Lex, letters, size) {
 		return
 	}
 	l.replace(i, i+1)
-	for _, p := range pieces {
+	for _, p := range l.pieces {
 		l.add(p.word, start+uint32(p.from), start+uint32(p.to))
 	}
 	// Identifiers are made of a few words too.
-	if len(pieces) > 5 {
+	if len(l.pieces) > 5 {
 		l.marks = append(l.marks, mark{start, start + uint32(size), fold.Glued})
 	}
 }

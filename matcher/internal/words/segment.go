@@ -8,9 +8,11 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
-// segmenter finds the words in letters that have no spaces between them.
-type segmenter struct {
+// A Segmenter finds the words in letters that have no spaces between them. The
+// zero value is ready to use.
+type Segmenter struct {
 	letters []byte
+	known   int // how many letters of the pieces are in known words
 	best    []choice
 	pieces  []piece
 }
@@ -29,11 +31,40 @@ type piece struct {
 	from, to int
 }
 
+const (
+	minLoose  = 16 // from this length, glued words may have unknown ones among them
+	minSpaced = 4  // how many lone characters in a row may be a word
+)
+
+// Spaced reports whether a row of lone characters, which is normalized and may have
+// anything between them, reads as running text.
+func (s *Segmenter) Spaced(lex *lexicon.Lexicon, row []byte) bool {
+	s.letters = slices.Grow(s.letters[:0], len(row)+simd.Padding)
+	kept, size, letters := s.letters[:len(row)+simd.Padding], 0, 0
+	for _, b := range row {
+		kept[size] = b
+		size, letters = size+int(b>>7), letters+int(b>>6&1)
+	}
+	if size < minSpaced || letters*2 <= size {
+		return false
+	}
+	clear(kept[size:][:simd.Padding])
+	s.segment(lex, kept, size)
+	return s.known*2 >= size && s.known >= minSpaced
+}
+
+// Glued reports whether the word normal[:size], which holds a key word, is several: it
+// ends in a key word, or is mostly known words.
+func (s *Segmenter) Glued(lex *lexicon.Lexicon, normal []byte, size int) bool {
+	s.segment(lex, normal, size)
+	return lex.Flags[s.pieces[len(s.pieces)-1].word.Term]&lexicon.Key != 0 || (size >= minLoose || s.known == size) && s.known >= min(size*2/3, 24)
+}
+
 // segment cuts the normalized letters[:size] into the longest known words that
 // it can, with unknown ones between them, and counts the letters of the known.
 // Only the two longest words at a position are followed up, so its time is
 // linear and most positions are never looked at.
-func (s *segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) (pieces []piece, known int) {
+func (s *Segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) {
 	best := slices.Grow(s.best[:0], size+lexicon.MaxGlued+1)[:size+lexicon.MaxGlued+1]
 	clear(best)
 	s.best, best[0].worth = best, even
@@ -48,7 +79,7 @@ func (s *segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) (pie
 		step := bits.TrailingZeros(reached) & 15
 		at, reached = at+step, reached>>step&^1
 	}
-	pieces = s.pieces[:0]
+	pieces, known := s.pieces[:0], 0
 	for end := size; end > 0; {
 		at := end - int(best[end].size)
 		known += end - at
@@ -61,8 +92,7 @@ func (s *segmenter) segment(lex *lexicon.Lexicon, letters []byte, size int) (pie
 		end = at
 	}
 	slices.Reverse(pieces)
-	s.pieces = pieces
-	return pieces, known
+	s.pieces, s.known = pieces, known
 }
 
 // offerWords offers the words of these sizes that letters start with, and returns
