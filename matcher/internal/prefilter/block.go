@@ -30,6 +30,7 @@ type Block struct {
 	shaped    []uint64
 	stems     []uint64 // of the words, which count from 1
 	hits      []simd.Hit
+	firings   []firing
 	cursor    cursor
 	segmenter words.Segmenter
 	phrases   phraseFinder
@@ -69,15 +70,7 @@ func (b *Block) add(c Candidate) {
 
 // Sort orders the candidates.
 func (b *Block) Sort() {
-	order := func(c Candidate) uint64 { return uint64(c.From)<<32 | uint64(c.To) }
-	// Most often one is at worst a place too late, because of the onset.
-	for i, all := 1, b.Candidates; i < len(all); i++ {
-		if order(all[i]) >= order(all[i-1]) {
-			continue
-		}
-		if all[i], all[i-1] = all[i-1], all[i]; i > 1 && order(all[i-1]) < order(all[i-2]) {
-			slices.SortFunc(all, func(c, d Candidate) int { return cmp.Compare(order(c), order(d)) })
-			return
-		}
+	if len(b.Candidates) > 1 {
+		slices.SortFunc(b.Candidates, func(c, d Candidate) int { return cmp.Or(cmp.Compare(c.From, d.From), cmp.Compare(c.To, d.To)) })
 	}
 }

@@ -2,6 +2,7 @@ package prefilter
 
 import (
 	"math/bits"
+	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/lexicon"
 	"centinela.example/centinela-pipe/matcher/internal/simd"
@@ -36,25 +37,37 @@ func (b *Block) weigh(s *Sieve) {
 	b.ContentBlocks = 0
 	b.hits = s.weights.Weigh(b.hits, b.stems, s.wake)
 	for _, hit := range b.hits {
-
-		for left := hit.Triggers | hit.Wakes; left != 0; left &= left - 1 {
-			bit := bits.TrailingZeros32(left)
-			word := int(hit.First) + bit/2
-			if hit.Triggers>>bit&1 != 0 {
-				gram := simd.Unigram(b.stems[word])
-				if bit%2 == 1 {
-					gram = simd.Bigram(b.stems[word-1], b.stems[word])
-				}
-				// Often the n-gram only shares a trigger's slot.
-				if t := s.rules.Triggers.Term(gram); t != 0 {
-					b.fired(s, word, t)
-				}
-			}
-			if hit.Wakes>>bit&1 != 0 {
-				b.woke(word)
-			}
+		for left := hit.Wakes; left != 0; left &= left - 1 {
+			b.woke(int(hit.First) + bits.TrailingZeros32(left)/2)
 		}
 	}
+	for _, f := range b.lookUp(&s.rules.Triggers) {
+		b.fired(s, int(f.word), f.trigger)
+	}
+}
+
+// A firing is a trigger at a word.
+type firing struct {
+	word    uint32
+	trigger trigger
+}
+
+// lookUp returns the triggers of the hits. Most only share a trigger's slot, and
+// which do cannot be predicted, so that makes no branch.
+func (b *Block) lookUp(triggers *simd.Table) []firing {
+	b.firings = slices.Grow(b.firings[:0], 2*simd.Group*len(b.hits))
+	firings, stems, n := b.firings[:cap(b.firings)], b.stems, 0
+	for _, hit := range b.hits {
+		for left := hit.Triggers; left != 0; left &= left - 1 {
+			bit := uint32(bits.TrailingZeros32(left))
+			word := hit.First + bit/2
+			// A unigram is the bigram of its word after none.
+			t := triggers.Term(simd.Bigram(stems[word-1]&-uint64(bit%2), stems[word]))
+			firings[n] = firing{word, t}
+			n += int(-uint64(t) >> 63)
+		}
+	}
+	return firings[:n]
 }
 
 // onset is how many words before it wakes the sum is taken to have begun.
