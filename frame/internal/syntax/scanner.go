@@ -39,6 +39,8 @@ type Scanner struct {
 	i    int
 	base int64
 
+	outer []level // around the container that is being read
+
 	text
 	locator *Locator
 }
@@ -136,20 +138,40 @@ func (s *Scanner) value(c, depth int) bool {
 	return s.number()
 }
 
+// A level is a container that is being read, and how many of its items have been.
+type level struct {
+	count int
+	kind  byte
+}
+
+// container reads one that is the depth-th to be open. It keeps its own stack: returns
+// from deep recursion would all be mispredicted.
 func (s *Scanner) container(kind byte, depth int) bool {
-	if depth > MaxDepth {
-		s.Fault = TooDeep
-		return false
-	}
-	s.i++
 	var key Key
-	for n := 0; ; n++ {
-		c, ok := s.item(kind, n, depth, &key)
-		if !ok {
-			return s.Fault == NoFault
+	s.outer = s.outer[:0]
+	for n := 0; ; {
+		if n == 0 {
+			if s.i++; depth > MaxDepth {
+				s.Fault = TooDeep
+				return false
+			}
 		}
-		if !s.value(c, depth) {
-			return false
+		switch c, ok := s.item(kind, n, depth, &key); {
+		case ok && (c == '{' || c == '['):
+			if s.identifies = false; s.locator != nil {
+				s.locator.atValue(s.Offset(), depth)
+			}
+			s.outer = append(s.outer, level{n + 1, kind})
+			kind, n, depth = byte(c), 0, depth+1
+		case ok:
+			if n++; !s.value(c, depth) {
+				return false
+			}
+		case s.Fault != NoFault || len(s.outer) == 0:
+			return s.Fault == NoFault
+		default:
+			last := len(s.outer) - 1
+			kind, n, depth, s.outer = s.outer[last].kind, s.outer[last].count, depth-1, s.outer[:last]
 		}
 	}
 }

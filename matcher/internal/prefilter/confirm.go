@@ -8,24 +8,49 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
 
-// fired adds a candidate at a word if its trigger is confirmed.
-func (b *Block) fired(s *Sieve, word int, t trigger) {
-	if t&contentOpener != 0 {
-		b.ContentBlocks++
+// Where so many triggers in a row are confirmed, each within Reach of the last, all the
+// text is being read closely. The next words are then taken as they are, untested.
+const crowd, untested = 6, 512
+
+// confirm adds a candidate at each trigger that is confirmed.
+func (b *Block) confirm(s *Sieve, firings []firing) {
+	// An anchor may be this far from a typo that hides its rule.
+	reach := s.rules.Reach + lexicon.TypoReach
+	var run, last, covered int
+	for _, f := range firings {
+		word, bucket := int(f.word), f.trigger>>bucketShift
+		if f.trigger&contentOpener != 0 {
+			b.ContentBlocks++
+		}
+		if f.trigger&splitKeyWord != 0 && b.joinsKey(s.lex, word) {
+			at := b.start(word)
+			b.Suspect(at, at+1)
+		}
+		if word+reach <= covered {
+			continue
+		}
+		if bucket != 0 && s.rules.confirms(bucket, b.stems, word) && b.anchored(s.lex, word, int(s.rules.Buckets[bucket].Longest)) {
+			if run++; word-last > s.rules.Reach {
+				run = 1
+			}
+			if last = word; run >= crowd {
+				covered = word + untested
+				b.cover(word-reach, covered)
+			} else {
+				b.cover(word, word)
+			}
+		}
+		// Triggers and checks know a word by one stem, which a typo may change.
+		if f.trigger&keyWord != 0 && b.nearTypo(s, word, f.trigger) {
+			b.cover(word-reach, word+reach)
+		}
 	}
-	bucket := t >> bucketShift
-	split := t&splitKeyWord != 0 && b.joinsKey(s.lex, word)
-	if split || bucket != 0 && s.rules.confirms(bucket, b.stems, word) && b.anchored(s.lex, word, int(s.rules.Buckets[bucket].Longest)) {
-		at := b.start(word)
-		b.add(Candidate{at, at + 1, split})
-	}
-	// Triggers and checks know a word by one stem, which a typo may change. So the
-	// text around a typo is read closely: an anchor may be anywhere within reach.
-	if t&keyWord != 0 && b.nearTypo(s, word, t) {
-		reach := s.rules.Reach + lexicon.TypoReach
-		from := b.start(max(1, word-reach))
-		b.add(Candidate{From: from, To: b.start(min(len(b.stems)-1, word+reach)) + 1})
-	}
+}
+
+// cover adds a candidate for the rules, from one word to another or to the ends of the text.
+func (b *Block) cover(first, last int) {
+	from := b.start(max(1, first))
+	b.add(Candidate{From: from, To: b.start(min(len(b.stems)-1, last)) + 1})
 }
 
 // termAt returns the term of the word at an offset, or 0.

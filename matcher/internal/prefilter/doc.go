@@ -22,8 +22,8 @@
 //  2. Every approximation errs towards a candidate: stems that collide, patterns
 //     that share a bit, a full Bloom filter. False positives cost time alone.
 //  3. The sieve wakes at the same words whatever the rules, and only it and the
-//     disguises make a candidate suspect. So a rule changes no score where it does
-//     not hold. TestRulesDoNotMoveTheSieve checks it.
+//     disguises make a candidate suspect. So where no rule holds, rules can only
+//     widen a window. TestRulesDoNotMoveTheSieve checks it.
 //  4. [Sieve.Clears] is true only if [Block.Read] would find nothing.
 //     FuzzClearsOnlyWhatReadClears checks it.
 //  5. Time is linear in the text, and does not grow with the number of rules.

@@ -235,3 +235,16 @@ func TestPiecesRuleOutNoTypo(t *testing.T) {
 		t.Errorf("only %d typos were repaired, or nothing is ruled out", tried)
 	}
 }
+
+func TestCrowdedMatchesAreAllCovered(t *testing.T) {
+	s := sieveOf(t, new(weights), rule{steps: [][]string{{"send"}, {"table"}}})
+	for _, gap := range []int{0, 20, untested - 20, untested - 3, untested + 20} {
+		text := strings.Repeat(strings.Repeat("send table ", crowd+1)+strings.Repeat("zzzzzzzzzz ", gap), 3) + "send table"
+		b := read(s, text)
+		for at := 0; at < len(text); at += len("send table ") {
+			if text[at] == 's' && !b.covers(at, at+1) {
+				t.Fatalf("with gaps of %d words, the match at %d is missed", gap, at)
+			}
+		}
+	}
+}

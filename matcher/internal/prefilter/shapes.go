@@ -78,10 +78,12 @@ func (b *Block) addRows(lex *lexicon.Lexicon, mask int, lones uint64, done uint3
 			from++
 		}
 		var size, letters int
+		var seen uint32 // a bit for each letter, and the lowest for a gap
 		for done = from; int(done) < len(b.Text) && b.Bytes[done]&b.Bytes[done+1] == 0; done++ {
 			size, letters = size+int(b.Bytes[done]>>7), letters+int(b.Bytes[done]>>6&1)
+			seen |= 1 << (b.Bytes[done] & 31)
 		}
-		if letters*2 > size && (size >= evident || b.segmenter.Spaced(lex, b.Bytes[from:done])) {
+		if letters*2 > size && bits.OnesCount32(seen) > 2 && (size >= evident || b.segmenter.Spaced(lex, b.Bytes[from:done])) {
 			b.Suspect(from, done)
 		}
 	}

@@ -41,9 +41,7 @@ func (b *Block) weigh(s *Sieve) {
 			b.woke(int(hit.First) + bits.TrailingZeros32(left)/2)
 		}
 	}
-	for _, f := range b.lookUp(&s.rules.Triggers) {
-		b.fired(s, int(f.word), f.trigger)
-	}
+	b.confirm(s, b.lookUp(&s.rules.Triggers))
 }
 
 // A firing is a trigger at a word.
