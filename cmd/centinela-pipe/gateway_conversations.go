@@ -56,7 +56,7 @@ func (f *conversationFlags) conversations(a *app, stateDir string, s store.Store
 	if _, err := pipeline.New(o); err != nil {
 		return nil, usagef("%w", err)
 	}
-	if o.Disabled {
+	if a.beginTrail(o); o.Disabled {
 		log.Warn("the guard is off (THEUS_NO_GUARD, or no_guard in the configuration): conversations are not scanned, and nothing will ask")
 	}
 	return &gateway.Conversations{

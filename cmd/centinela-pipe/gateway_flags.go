@@ -70,7 +70,7 @@ func (f *gatewayFlags) override(cfg *config.Config) error {
 // connect gives o a gateway if the settings name one. Nothing is dialled before
 // the first result.
 func (f *gatewayFlags) connect(o *pipeline.Options, cfg *config.Config) error {
-	if cfg.Gateway.URL == "" {
+	if cfg.Gateway.URL == "" || cfg.Gateway.NoScore {
 		return nil
 	}
 	patience := cfg.Gateway.Wait

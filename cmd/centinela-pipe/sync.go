@@ -63,6 +63,17 @@ func errandOf(cfg *config.Config, stateDir string) (e errand, err error) {
 	return e, err
 }
 
+// Call reads the token anew each time: it names the client, and may be replaced
+// while a courier waits for the gateway.
+func (e errand) Call(ctx context.Context, method, route string, body []byte) ([]byte, error) {
+	client, err := gatewayClient(e.Gateway, remote.ClientOptions{})
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	return client.Call(ctx, method, route, body)
+}
+
 func (e errand) outbox() *outbox.Outbox {
 	return &outbox.Outbox{Dir: e.Dir, Report: e.Gateway.Report, Fetch: e.Gateway.TrustFalseAlarms, StartCourier: func() error {
 		data, err := json.Marshal(e)
@@ -107,17 +118,12 @@ func (c *syncCommand) Run(a *app) error {
 	} else if err := c.settle(a, &e); err != nil {
 		return err
 	}
-	client, err := gatewayClient(e.Gateway, remote.ClientOptions{})
-	if err != nil {
-		return err
-	}
-	defer client.Close()
 	ctx, stop := a.untilSignal()
 	defer stop()
 	if given != "" {
-		return e.outbox().Serve(ctx, client)
+		return e.outbox().Serve(ctx, e)
 	}
-	return exchange(ctx, a, e.outbox(), client)
+	return exchange(ctx, a, e.outbox(), e)
 }
 
 func (c *syncCommand) settle(a *app, e *errand) error {
@@ -140,7 +146,7 @@ func (c *syncCommand) settle(a *app, e *errand) error {
 	return os.MkdirAll(e.Dir, 0o700)
 }
 
-func exchange(ctx context.Context, a *app, box *outbox.Outbox, client *remote.Client) error {
+func exchange(ctx context.Context, a *app, box *outbox.Outbox, client outbox.Gateway) error {
 	if box.Report {
 		sent, err := box.Send(ctx, client)
 		if sent == 0 && err == nil {

@@ -64,6 +64,8 @@ type Gateway struct {
 	URL, TokenFile, CAFile string
 	Wait                   time.Duration
 	Insecure               bool
+	// NoScore sends it no results.
+	NoScore bool
 	// Report sends it the audit log's lines, and ReportContent their excerpts too.
 	Report, ReportContent bool
 	// TrustFalseAlarms takes the false alarms that its administrator has accepted.

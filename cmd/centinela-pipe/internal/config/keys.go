@@ -65,7 +65,8 @@ var keys = sync.OnceValue(func() []*key {
 		laxList("policy.trusted_servers", names, func(c *Config) *[]string { return &c.Policy.TrustedServers }),
 		laxList("policy.trusted_addresses", names, func(c *Config) *[]string { return &c.Policy.TrustedAddresses }),
 		strictList("policy.protected_paths", protectedPaths, func(c *Config) *[]string { return &c.Policy.ProtectedPaths }).unless(unexamined...),
-		fixed("gateway.url", value.text, func(c *Config) *string { return &c.Gateway.URL }).unless("gateway.ca_file", "gateway.insecure"),
+		fixed("gateway.url", value.text, func(c *Config) *string { return &c.Gateway.URL }).unless("gateway.score", "gateway.ca_file", "gateway.insecure"),
+		toggle("gateway.score", false, func(c *Config) *bool { return &c.Gateway.NoScore }).with(personal),
 		{
 			name: "gateway.wait", read: readWait, get: func(c *Config) any { return c.Gateway.Wait.String() }, personal: true,
 			laxer: func(c, floor *Config) bool { return c.Gateway.Wait < floor.Gateway.Wait },
@@ -75,7 +76,7 @@ var keys = sync.OnceValue(func() []*key {
 		fixed("gateway.insecure", value.bool, func(c *Config) *bool { return &c.Gateway.Insecure }),
 		fixed("gateway.report", value.bool, func(c *Config) *bool { return &c.Gateway.Report }),
 		// Sending less is the stricter, so a user can always withhold content.
-		toggle("gateway.report_content", true, func(c *Config) *bool { return &c.Gateway.ReportContent }).with(func(k *key) { k.personal = true }),
+		toggle("gateway.report_content", true, func(c *Config) *bool { return &c.Gateway.ReportContent }).with(personal),
 		toggle("gateway.trust_false_alarms", true, func(c *Config) *bool { return &c.Gateway.TrustFalseAlarms }),
 	}
 	for _, rule := range pipeline.GateRules() {
@@ -88,6 +89,8 @@ func (k *key) with(change func(*key)) *key {
 	change(k)
 	return k
 }
+
+func personal(k *key) { k.personal = true }
 
 // unless names the keys that could void k.
 func (k *key) unless(others ...string) *key {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,10 +16,12 @@ import (
 // may move it, so tests replace this function.
 var ManagedPath = func() string { return filepath.Join(systemFolder(), "centinela-pipe", "managed.yaml") }
 
+var errEmptyPolicy = lang.Errorf("the managed policy is empty, and binds nothing", "la política de la organización está vacía y no fija nada")
+
 // ManagedWarnings returns those of the warnings that the managed policy caused.
 func (c *Config) ManagedWarnings() []error {
 	return slices.DeleteFunc(slices.Clone(c.Warnings), func(w error) bool {
-		return c.managed == nil || !errors.Is(w, c.managed.why) && !errors.Is(w, c.ManagedFault)
+		return !errors.Is(w, errEmptyPolicy) && !errors.Is(w, c.ManagedFault) && (c.managed == nil || !errors.Is(w, c.managed.why))
 	})
 }
 
@@ -43,6 +46,11 @@ func loadManaged() *Config {
 		}
 	}
 	c.Managed = path
+	if err == nil && len(bytes.TrimSpace(data)) == 0 {
+		// As a failed deployment leaves it. One that is meant to be has a comment.
+		c.Warnings = []error{lang.Errorf("%s: %w", "%s: %w", path, errEmptyPolicy)}
+		return c
+	}
 	r := newReader(path, Managed, nil)
 	if err == nil {
 		err = r.parse(c, data)

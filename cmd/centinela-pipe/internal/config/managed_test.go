@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,7 +40,7 @@ var orders = map[string][2]string{
 	"policy.trusted_servers": {"", "b"}, "policy.trusted_addresses": {"a.example", "b.example"},
 	"gateway.url": {"wss://a.example", `""`}, "gateway.wait": {"2s", "1s"}, "gateway.token_file": {"/a", "/b"}, "gateway.ca_file": {"/a", "/b"},
 	"gateway.insecure": {"false", "true"}, "gateway.report": {"true", "false"}, "gateway.report_content": {"false", "true"},
-	"gateway.trust_false_alarms": {"false", "true"},
+	"gateway.trust_false_alarms": {"false", "true"}, "gateway.score": {"true", "false"},
 }
 
 func TestNoLayerLoosensTheManagedFileAndNoProjectTheUsers(t *testing.T) {
@@ -117,7 +118,7 @@ func TestAFaultyPolicyHoldsAndLoosensNothing(t *testing.T) {
 	} {
 		manage(t, text)
 		c, err := load(t, "no_guard: true\nthreshold: 0.9\ngate: {intent: false}\naudit: {file: /mine}\ngateway: {url: ws://localhost}", "")
-		if err != nil || c.ManagedFault == nil || c.Warnings[0] != c.ManagedFault || c.threshold() != 0.4 || c.NoGuard || c.Observe || len(c.Allow)+len(c.RulesOff) > 0 ||
+		if err != nil || c.ManagedFault == nil || !errors.Is(c.ManagedWarnings()[0], c.ManagedFault) || c.threshold() != 0.4 || c.NoGuard || c.Observe || len(c.Allow)+len(c.RulesOff) > 0 ||
 			filepath.Base(c.Audit.File) != "log" || len(c.Policy.DestructiveTools) != 2 || c.Gateway.URL == "" {
 			t.Errorf("%q: %+v, %v", text, c, err)
 		}
@@ -137,6 +138,15 @@ func TestAPolicyThatCannotBeReadIsFaulty(t *testing.T) {
 		}
 		if c, err := load(t, "no_guard: true", ""); err != nil || c.ManagedFault == nil || c.NoGuard {
 			t.Errorf("%s: %+v, %v", name, c, err)
+		}
+	}
+}
+
+func TestAnEmptyPolicyIsReported(t *testing.T) {
+	for text, warnings := range map[string]int{"": 1, "\ufeff\r\n": 1, "# nothing yet": 0} {
+		manage(t, text)
+		if c, err := load(t, "no_guard: true", "lang: es"); err != nil || !c.NoGuard || len(c.ManagedWarnings()) != warnings {
+			t.Errorf("%q: %v, %v", text, c.Warnings, err)
 		}
 	}
 }

@@ -45,9 +45,9 @@ func (d *document[T]) decode(data []byte) (*storedDocument[T], error) {
 		return stored, nil
 	}
 	if err := json.Unmarshal(data, stored); stored.Format != documentFormat {
-		return nil, fmt.Errorf("the stored %s have format %d, and this program reads format %d", d.name, stored.Format, documentFormat)
+		return nil, fmt.Errorf("the stored %q has format %d, and this program reads format %d", d.name, stored.Format, documentFormat)
 	} else if err != nil {
-		return nil, fmt.Errorf("the stored %s are damaged: %w", d.name, err)
+		return nil, fmt.Errorf("%[1]s.json in the gateway's folder, or team:%[1]s in Redis, is damaged; restore or remove it: %[2]w", d.name, err)
 	}
 	return stored, nil
 }
