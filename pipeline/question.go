@@ -125,7 +125,11 @@ func (s *Session) explainTaint(t state.Taint) Explanation {
 	case sourceReasoning:
 		e.Text = s.say.taintReasoning
 	case state.SourceState:
-		e.Text = s.say.taintState
+		// The cause is a technical detail, in English.
+		if e.Text = s.say.taintState; t.Summary != "" && !s.spanish() {
+			e.Text += " (" + t.Summary + ")"
+		}
+		t.Summary = ""
 	default:
 		e.Text = fmt.Sprintf(s.say.taintOther, t.Source, source)
 	}
@@ -178,56 +182,75 @@ func (k *check) describeAction(show func(string) string) string {
 
 // edit returns the files that a call edits, and the lines that it removes and
 // adds. It returns no files if that would not tell everything.
-func (k *check) edit() (files, removed, added []string) {
+func (k *check) edit() (files []string, removed, added string) {
 	if k.read.Kind != policy.Editor {
-		return nil, nil, nil
+		return nil, "", ""
 	}
+	var minus, plus []string
 	for _, l := range k.read.Leaves {
-		lines := slices.Collect(strings.Lines(l.Text))
 		switch {
 		case l.Has("path file filename filepath"):
 			files = append(files, l.Text)
 		case strings.Contains(l.Text, "*** Begin Patch"):
-			for _, line := range lines {
+			var sides [2]strings.Builder
+			for line := range strings.Lines(l.Text) {
 				if _, file, ok := strings.Cut(line, ": "); ok && strings.HasPrefix(line, "*** ") {
 					files = append(files, strings.TrimSpace(file))
-				} else if rest, ok := strings.CutPrefix(line, "-"); ok {
-					removed = append(removed, rest)
-				} else if rest, ok := strings.CutPrefix(line, "+"); ok {
-					added = append(added, rest)
+				} else if side := strings.IndexByte("-+", line[0]); side >= 0 {
+					sides[side].WriteString(line[1:])
 				}
 			}
+			minus, plus = append(minus, sides[0].String()), append(plus, sides[1].String())
 		case l.Has("old"):
-			removed = append(removed, lines...)
+			minus = append(minus, l.Text)
 		case l.Has("new content text"):
-			added = append(added, lines...)
+			plus = append(plus, l.Text)
 		case !l.Has("all instruction replacements mode type id line"):
-			return nil, nil, nil
+			return nil, "", ""
 		}
 	}
-	// Lines that an edit repeats only say where it goes.
-	same := func(a, b string) bool { return strings.TrimRight(a, "\r\n") == strings.TrimRight(b, "\r\n") }
-	for len(removed) > 0 && len(added) > 0 && same(removed[0], added[0]) {
-		removed, added = removed[1:], added[1:]
-	}
-	for len(removed) > 0 && len(added) > 0 && same(removed[len(removed)-1], added[len(added)-1]) {
-		removed, added = removed[:len(removed)-1], added[:len(added)-1]
-	}
+	removed, added = withoutCommonLines(strings.Join(minus, "\n"), strings.Join(plus, "\n"))
 	return files, removed, added
 }
 
-// fewLines keeps the first lines and the last, and says how many are missing.
-func (s *Session) fewLines(sign string, lines []string, show func(string) string) (shown []string) {
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
-	for i, line := range lines {
-		switch {
-		case i < shownLines-1 || i == len(lines)-1 || len(lines) == shownLines+1:
-			shown = append(shown, sign+s.bothEnds(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "), lineLength, show))
-		case i == shownLines-1:
-			shown = append(shown, sign+fmt.Sprintf(s.say.omittedLines, len(lines)-shownLines))
+// withoutCommonLines drops the lines that an edit repeats at either end, which only
+// say where it goes.
+func withoutCommonLines(a, b string) (string, string) {
+	for a != "" && b != "" {
+		lineA, restA, _ := strings.Cut(a, "\n")
+		lineB, restB, _ := strings.Cut(b, "\n")
+		if strings.TrimSuffix(lineA, "\r") != strings.TrimSuffix(lineB, "\r") {
+			break
+		}
+		a, b = restA, restB
+	}
+	for a != "" && b != "" {
+		a, b = strings.TrimRight(a, "\r\n"), strings.TrimRight(b, "\r\n")
+		lastA, lastB := strings.LastIndexByte(a, '\n')+1, strings.LastIndexByte(b, '\n')+1
+		if a[lastA:] != b[lastB:] {
+			break
+		}
+		a, b = a[:lastA], b[:lastB]
+	}
+	return a, b
+}
+
+// fewLines keeps the first lines of text and the last, and says how many are missing.
+func (s *Session) fewLines(sign, text string, show func(string) string) []string {
+	var lines []string
+	count := 0
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) != "" {
+			lines, count = append(lines[:min(count, shownLines)], line), count+1
 		}
 	}
-	return shown
+	for i, line := range lines {
+		lines[i] = sign + s.bothEnds(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "), lineLength, show)
+	}
+	if count > len(lines) {
+		lines[shownLines-1] = sign + fmt.Sprintf(s.say.omittedLines, count-shownLines)
+	}
+	return lines
 }
 
 // bothEnds escapes text and, if it has over n characters, keeps both its ends

@@ -112,7 +112,7 @@ var (
 	// jsonMember matches a member's name, with what closes the value before it, and
 	// with its own value unless that is a string of several words.
 	jsonMember = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^[{\[\s]*"?|"?[}\]\s]*[,{\[][{\[\s]*")[\w-]{1,32}": ?("[\w-]{0,40}"|[\w.-]+|")?`)
+		return regexp.MustCompile(`(^[\w-]+", ?"|^[{\[\s]*"?|"?[}\]\s]*[,{\[][{\[\s]*")[\w-]{1,32}": ?("[\w-]{0,40}"|[\w.-]+|")?`)
 	})
 	jsonEscapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\\[nrt"/]|\\u[0-9a-fA-F]{4})+`) })
 )

@@ -93,6 +93,7 @@ var actionWords = map[state.Wants]string{
 // Words for things count in any clause: asking about one's hooks is pointing to them.
 var topicWords = map[state.Wants]string{
 	work | remove: "don't_need no_longer_need don't_want ya_no_necesit* ya_no_quiero ya_no_uso ya_no_hace* ya_no_sirve*",
+	work | grant:  "a_tunnel un_tunel",
 	work | buy:    "get_me_another get_me_two get_me_more need_another need_two_more necesito_otr*",
 	bills:         "invoice* fee fees fine factura* cuota* multa*",
 	solo: "test tests bug* typo* function* method* class endpoint* handler* module* component* button* form page flow code script* parser leak crash* error* build lint* readme changelog docs " +
