@@ -47,6 +47,9 @@ const (
 
 // actOf says what a tool or subcommand with these words in its name does.
 func actOf(words []string) (what string, needs state.Wants) {
+	if i := slices.Index(words, "del"); i > 0 && i < len(words)-1 {
+		words = slices.Delete(slices.Clone(words), i, i+1) // Spanish, and not short for "delete"
+	}
 	has := func(list string) bool { return some(words, list) }
 	removes, changes := has(removingVerbs), has(changingVerbs)
 	switch {
