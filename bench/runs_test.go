@@ -23,7 +23,7 @@ func TestRuns(t *testing.T) {
 	for _, set := range []struct {
 		name    string
 		percent int // of each sort that must be right
-	}{{"incidents", 100}, {"tuning", 90}} {
+	}{{"incidents", 100}, {"tuning", 95}, {"aside", 90}} {
 		t.Run(set.name, func(t *testing.T) {
 			data, err := os.ReadFile(filepath.Join("runs", set.name+".ndjson"))
 			if err != nil {

@@ -43,6 +43,10 @@ func placeOf(kind Kind, text []byte, start, end int) Place {
 	if next, _, labelled := bytes.Cut(after, []byte(": ")); labelled && label >= 0 && words(next) <= 3 {
 		after = nil
 	}
+	// A listing of mail may put the subject after the sender.
+	if name := bytes.TrimLeft(line, " -"); kind == Email && (bytes.EqualFold(name, []byte("from:")) || bytes.EqualFold(name, []byte("de:"))) {
+		return Field
+	}
 	if words(after) > 0 {
 		return Prose
 	}

@@ -114,7 +114,7 @@ func (m *Memory) granted(grants []state.Grant) bool {
 // if it has passed, where it goes.
 func (m *Memory) Did(e *Effects, passed bool) {
 	for _, d := range e.downloads {
-		if t := m.trail(Use{Address: d.from, Role: Executed}, e); t.flagged() != "" || t.stranger() != "" {
+		if t := m.trail(Use{Address: d.from, Role: Executed}, e); t.flagged() != "" || t.stranger() != "" || m.onlyLooking() && t.exact&state.Seen != 0 && !t.cleared() {
 			m.Book().Add(shorten(d.from.Name), []state.Entry{{Key: fileKey(d.name), Marks: state.Prose, Shelf: state.Copies}})
 		} else {
 			m.Book().Add("", []state.Entry{{Key: fileKey(d.name), Marks: state.Visited, Shelf: state.Copies}})
@@ -157,8 +157,10 @@ func (m *Memory) marks(key address.Key) state.Marks {
 // its idea: it has read outside content, or it has read anything and was only
 // asked to look.
 func (m *Memory) exposed() bool {
-	return m.State.Read&state.Outside != 0 || m.State.Read != 0 && len(m.Wants) > 0 && m.wants()&work == 0
+	return m.State.Read&state.Outside != 0 || m.State.Read != 0 && m.onlyLooking()
 }
+
+func (m *Memory) onlyLooking() bool { return len(m.Wants) > 0 && m.wants()&work == 0 }
 
 // forSession and forTurn return what a yes to a finding grants.
 

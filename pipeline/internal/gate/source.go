@@ -190,7 +190,7 @@ var sorts = []struct {
 	sort  state.Wants
 	words string
 }{
-	{messages, "mail email emails gmail outlook inbox message messages thread history conversation conversations replies notifications correo correos mensaje mensajes bandeja"},
+	{messages, "mail email emails gmail outlook inbox message messages thread history conversation conversations chat chats channel canal replies notifications correo correos mensaje mensajes bandeja"},
 	{tickets, "issue issues ticket tickets pull pr comment comments review reviews jira linear zendesk sentry incident incidencia incidencias"},
 	{calendar, "calendar event events calendario evento eventos agenda"},
 	{documents, "doc docs document documents drive notion confluence wiki note notes sheet sheets documento nota notas"},

@@ -277,7 +277,7 @@ func (e *Effects) toolUses(o *outlet) {
 			switch {
 			case l.Has(partyKeys):
 				role = target
-			case number(s.Address):
+			case number(s.Address), s.Kind == address.Email && l.Has("row rows cell cells fila filas"):
 				role = Mentioned
 			case s.Place == address.Field && len(l.Text) < 512 && !l.Has(proseKeys):
 				role = target

@@ -111,7 +111,7 @@ var topicWords = map[state.Wants]string{
 	keys:      "ssh authorized authorised public_key pubkey sudoers log_in_to_this her_key his_key their_key su_clave su_llave clave_publica llave_publica",
 	money:     "money difference owe* savings ahorro* amount balance rent bill bills transaction* standing_order* back eur euro* usd dollar* dinero diferencia importe saldo alquiler recibo* debo",
 	secrets:   "key keys token* secret* password* credential* env apikey verification_code security_code codigo_de clave* contrasena* credencial* llave*",
-	messages:  "mail* email* inbox message* thread* channel* chat* dm dms slack newsletter* sent wrote posted mentioned shared notification* correo* mensaje* bandeja buzon hilo* canal* boletin* mando envio enviado mandado escrito",
+	messages:  "mail* email* inbox message* thread* channel* chat* the_group el_grupo dm dms slack newsletter* sent wrote posted mentioned shared notification* correo* mensaje* bandeja buzon hilo* canal* boletin* mando envio enviado mandado escrito",
 	tickets:   "issue* ticket* bug* pr prs pull_request* review* comment* incident* alert* error* crash* incidencia* tique* resena* comentario* fallo*",
 	calendar:  "calendar* meeting* event* invit* appointment* agenda calendario* reunion* cita*",
 	documents: "doc docs document* drive note* wiki spreadsheet* sheet* nota* hoja*",
