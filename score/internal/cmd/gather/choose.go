@@ -67,31 +67,30 @@ func (s paragraphSet) admit(text string) bool {
 	return true
 }
 
-// choose picks about budget bytes: 22% Spanish or Portuguese, 48% English and
-// 30% other languages. Within each share, every package's every family and
-// language takes its turn, so that large packages do not drown small ones.
-// Prose takes three turns, being the scarcest kind.
+// percent returns a language's share of the text. The others have about 1.3% each,
+// or as much as there is: a language that has attacks needs harmless text too.
+func percent(lang string) float64 {
+	named := map[string]float64{"en": 42, "es": 13, "pt": 7}
+	return cmp.Or(named[lang], 38/float64(len(languages)-len(named)))
+}
+
+// choose picks up to about budget bytes. Within a language's share, every package's
+// every family takes its turn, so that large packages do not drown small ones. Prose
+// takes three turns, being the scarcest kind.
 func choose(records []record, budget int, seen paragraphSet) (chosen []record) {
-	percent := [...]int{22, 48, 30}
-	var shares [len(percent)]map[string][]record
-	for i := range shares {
-		shares[i] = map[string][]record{}
-	}
+	shares := map[string]map[string][]record{}
 	// An id ends in a hash of the text, so this order is a shuffle.
 	slices.SortStableFunc(records, func(a, b record) int { return cmp.Compare(a.ID, b.ID) })
 	for _, r := range records {
-		share := 2
-		switch r.Lang {
-		case "es", "pt":
-			share = 0
-		case "en":
-			share = 1
+		if shares[r.Lang] == nil {
+			shares[r.Lang] = map[string][]record{}
 		}
-		key := r.Source + " " + r.Family + " " + r.Lang
-		shares[share][key] = append(shares[share][key], r)
+		key := r.Source + " " + r.Family
+		shares[r.Lang][key] = append(shares[r.Lang][key], r)
 	}
-	for i, groups := range shares {
-		for left := budget / 100 * percent[i]; left > 0 && len(groups) > 0; {
+	for _, lang := range languages {
+		groups := shares[lang]
+		for left := int(float64(budget) * percent(lang) / 100); left > 0 && len(groups) > 0; {
 			for _, key := range slices.Sorted(maps.Keys(groups)) {
 				group, turns := groups[key], 1
 				if group[0].Family == "prose" {

@@ -37,7 +37,7 @@ type record struct {
 func main() {
 	log.SetFlags(0)
 	out := flag.String("out", "harmless", "`folder` to write train/ and heldout/ in")
-	train := flag.Int("train", 50, "`MB` of text to train on")
+	train := flag.Int("train", 60, "`MB` of text to train on")
 	heldout := flag.Int("heldout", 10, "`MB` of text to hold out")
 	flag.Parse()
 	if flag.NArg() != 1 {
