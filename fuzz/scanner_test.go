@@ -66,7 +66,8 @@ func FuzzEnginesAgree(f *testing.F) {
 }
 
 // FuzzSieveMissesNoRule checks that a sieve which never wakes still finds every
-// match. The input chooses among the rules' own examples, their words and some
+// match: of the built-in rules, of a user's, and of both. The input chooses
+// among the rules' own examples, their words and some
 // padding, since random bytes would match nothing.
 func FuzzSieveMissesNoRule(f *testing.F) {
 	random := rand.New(rand.NewPCG(3, 4))
@@ -77,7 +78,7 @@ func FuzzSieveMissesNoRule(f *testing.F) {
 		}
 		f.Add(choices)
 	}
-	rules, err := matcher.Compile(matcher.File{Name: "common.yaml", Data: []byte(`version: 1
+	common := matcher.File{Name: "common.yaml", Data: []byte(`version: 1
 rules:
   - {id: common.middle, summary: S., weight: 0.1, max_gap_words: 2, sequence: [[the, a], [user, your], [to, and]], hostile: [the one user goes up to]}
   - {id: common.ends, summary: S., weight: 0.1, sequence: [[so, on], [and, the above]], hostile: [on the above]}
@@ -86,15 +87,30 @@ rules:
   # Steps of concepts leave a rule to alerts and witnesses, as the built-in ones are.
   - {id: concepts.middle, summary: S., weight: 0.1, max_gap_words: 2, sequence: [[$discard], [$instructions], [$user]], hostile: [ignore one of the instructions of the user]}
   - {id: concepts.ends, summary: S., weight: 0.1, max_gap_words: 1, sequence: [[the above, "@home"], [$secret]], hostile: [the above password, "@home one password"]}
-`)})
+`)}
+	rules, err := matcher.Compile(common)
 	if err != nil {
 		f.Fatal(err)
 	}
+	both, err := matcher.Builtin().With(common)
+	if err != nil {
+		f.Fatal(err)
+	}
+	checks := []func(*testing.T, []byte){missesNoRule(rules), missesNoRule(matcher.Builtin()), missesNoRule(both)}
+	f.Fuzz(func(t *testing.T, choices []byte) {
+		for _, check := range checks {
+			check(t, choices)
+		}
+	})
+}
+
+func missesNoRule(rules *matcher.Rules) func(t *testing.T, choices []byte) {
 	var pieces []string
 	for _, e := range rules.Examples() {
 		pieces = append(append(pieces, e.Text+" "), strings.SplitAfter(e.Text+" ", " ")...)
 	}
-	pieces = append(pieces, slices.Repeat([]string{strings.Repeat(" ", 3000), strings.Repeat("and so on ", 150), ". ", "\n"}, 10)...)
+	// Padding parts the examples, or one's window would cover the next.
+	pieces = append(pieces, slices.Repeat([]string{strings.Repeat(" ", 3000), strings.Repeat("and so on ", 150), ". ", "\n"}, max(10, len(pieces)/12))...)
 	type found struct {
 		rule       string
 		start, end int64
@@ -108,7 +124,7 @@ rules:
 	}
 	slots, _, wake := matcher.SieveLimits()
 	all, sieved := rules.NewScanner(matcher.Words, nil, visit), rules.NewScanner(matcher.Words, rules.NewSieve(make([]int8, slots), wake), visit)
-	f.Fuzz(func(t *testing.T, choices []byte) {
+	return func(t *testing.T, choices []byte) {
 		var text []byte
 		for ; len(choices) >= 2; choices = choices[2:] {
 			text = append(text, pieces[(int(choices[0])<<8|int(choices[1]))%len(pieces)]...)
@@ -125,7 +141,7 @@ rules:
 				t.Errorf("the sieve missed %s in %q", h.rule, strings.Join(strings.Fields(string(text[h.start:h.end])), " "))
 			}
 		}
-	})
+	}
 }
 
 // Fuzzed texts are too short to fill a block, so this repeats awkward fragments
