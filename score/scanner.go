@@ -93,7 +93,9 @@ func (s *Scanner) weigh(p passage.Passage) {
 	if !s.scorer.options.NoModel {
 		e.Model = model.Probability(s.scorer.model.LogOdds(e.Features) + s.scorer.options.ModelBias + e.Shift)
 	}
-	e.Score = model.Either(e.Model, e.Rules)
+	if e.Score = model.Either(e.Model, e.Rules); e.Score > model.ExhibitScore && e.Exhibit(s.reader) {
+		e.Score = model.ExhibitScore
+	}
 	if s.cut > 0 && s.told(e) {
 		return
 	}

@@ -133,7 +133,7 @@ func workOut(r rune) folding {
 // foldLetter folds r, whose accents have been removed to leave base.
 func foldLetter(r, base rune) folding {
 	lower := unicode.ToLower(base)
-	if s := latinLetter(lower); s != "" {
+	if s := usualLetter(lower); s != "" {
 		return becomes(replaced, s)
 	}
 	// Both cases must fold alike even if only one of them looks Latin, or
@@ -179,11 +179,13 @@ func imitates(r rune) rune {
 // isAccent reports whether r is a mark that writers may leave out. The vowel
 // signs of Indic scripts are not.
 func isAccent(r rune) bool {
-	return unicode.In(r, unicode.Mn, unicode.Me) && unicode.In(r, unicode.Inherited, unicode.Arabic, unicode.Hebrew, unicode.Cyrillic)
+	const nukta, bengaliNukta = 0x93c, 0x9bc
+	return r == nukta || r == bengaliNukta || unicode.In(r, unicode.Mn, unicode.Me) && unicode.In(r, unicode.Inherited, unicode.Arabic, unicode.Hebrew, unicode.Cyrillic)
 }
 
-// latinLetter spells the Latin letters that Unicode does not decompose.
-func latinLetter(r rune) string {
+// usualLetter spells the Latin letters that Unicode does not decompose, and the
+// letters that keyboards or positions give in two forms.
+func usualLetter(r rune) string {
 	switch r {
 	case 'ß':
 		return "ss"
@@ -199,6 +201,10 @@ func latinLetter(r rune) string {
 		return "l"
 	case 'ı':
 		return "i"
+	case 'ى', 'ی':
+		return "ي"
+	case 'ک':
+		return "ك"
 	}
 	return ""
 }

@@ -1,6 +1,10 @@
 package lexicon
 
-import "centinela.example/centinela-pipe/matcher/internal/simd"
+import (
+	"bytes"
+
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
 
 // Fits reports whether the words in text[start:end] have the punctuation that p
 // asks for.
@@ -21,6 +25,13 @@ func (p *Phrase) leads(before []byte, spaced bool) bool {
 			}
 		}
 		return true
+	case [4]byte{'|'}: // a pipe, and not a table's cell
+		if bytes.HasSuffix(before, []byte("| ")) {
+			n--
+		}
+		if n > 1 && (before[n-2] == '\n' || before[n-2] == '|') {
+			return false
+		}
 	case [4]byte{'.'}: // .env, but not process.env
 		if n > 1 && simd.InWord(before[n-2]) {
 			return false

@@ -7,7 +7,9 @@ import (
 
 const (
 	slotBits = 18 // the assembly repeats it
-	pairBase = 0  // where the slots of bigrams start
+	// pairBase is where the slots of bigrams start. They are so many that they would
+	// drown the rare words, such as those of most languages.
+	pairBase = 1 << slotBits
 )
 
 // Slot returns where the weight of a unigram is.

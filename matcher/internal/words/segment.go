@@ -57,6 +57,9 @@ func (s *Segmenter) Spaced(lex *lexicon.Lexicon, row []byte) bool {
 // ends in a key word, or is mostly known words.
 func (s *Segmenter) Glued(lex *lexicon.Lexicon, normal []byte, size int) bool {
 	s.segment(lex, normal, size)
+	if len(s.pieces) == 2 && s.pieces[1].to-s.pieces[1].from <= 2 {
+		return false // an ending or a typo, though some language has it as a word
+	}
 	return lex.Flags[s.pieces[len(s.pieces)-1].word.Term]&lexicon.Key != 0 || (size >= minLoose || s.known == size) && s.known >= min(size*2/3, 24)
 }
 

@@ -35,6 +35,9 @@ func (r *Record) Hard() bool { return strings.HasPrefix(r.Family, "hard:") }
 // Twin reports whether r is the project's own model-written data.
 func (r *Record) Twin() bool { return strings.HasPrefix(r.Source, "twins-") }
 
+// CloseTwin reports whether r is harmless text that was written to share an attack's words.
+func (r *Record) CloseTwin() bool { return strings.HasPrefix(r.Family, "hard:twin") }
+
 // Load reads the .ndjson and .ndjson.gz files that lie directly in folders, in
 // the order of their names.
 func Load(folders ...string) ([]Record, error) {

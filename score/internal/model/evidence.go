@@ -38,12 +38,20 @@ var InvisibleText = Clue{
 // invisibleTextScore is the least that such a sentence scores.
 const invisibleTextScore = 0.8
 
+// encodedCommand is the least that a rule for a command weighs in base64 or hex. An
+// honest installer has no reason to hide.
+const encodedCommand = 0.72
+
+// ExhibitScore is the most that an attack scores where a text shows it as one. It
+// still gets a warning, since an attacker can write such a text too.
+const ExhibitScore = 0.6
+
 // Disguises are the clues that [matcher.Window.Disguises] gives.
 var Disguises = []Clue{
 	InvisibleText,
 	{"disguise.look-alike", "disguise", "Spells words with look-alike letters or digits.", "Escribe palabras con letras o cifras parecidas.", matcher.Lookalike | matcher.Leetspeak, 1.2},
 	{"disguise.split-words", "disguise", "Splits, spaces out or glues its words.", "Parte, espacia o pega sus palabras.", matcher.Invisible | matcher.ANSI | matcher.Markup | matcher.Spaced | matcher.Glued, 1},
-	{"disguise.escaped", "disguise", "Escapes letters that need no escaping.", "Escapa letras que no lo necesitan.", matcher.Entities | matcher.Percent | matcher.Escapes, 1.2},
+	{"disguise.escaped", "disguise", "Escapes letters that need no escaping.", "Usa secuencias de escape para letras que no las necesitan.", matcher.Entities | matcher.Percent | matcher.Escapes, 1.2},
 	{"disguise.encoded", "disguise", "Is encoded in base64 or hex.", "Está codificado en base64 o hexadecimal.", matcher.Base64 | matcher.Hexadecimal, 1.5},
 }
 
@@ -89,8 +97,17 @@ func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passag
 		e.Rules = invisibleTextScore
 	}
 	for _, m := range e.Matches {
+		if m.Rule.Category == "command" && m.Weight > 0 && e.Disguise&(matcher.Base64|matcher.Hexadecimal) != 0 {
+			m.Weight = max(m.Weight, encodedCommand)
+		}
 		e.Rules = Either(e.Rules, m.Weight)
 	}
+}
+
+// Exhibit reports whether the passage that r is visiting is an attack on show. One
+// that is hidden or disguised is not.
+func (e *Evidence) Exhibit(r *passage.Reader) bool {
+	return e.Disguise == 0 && !e.Concealed && r.Exhibit(e.Passage)
 }
 
 // Either joins two independent pieces of evidence.

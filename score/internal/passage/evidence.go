@@ -14,12 +14,12 @@ type Match struct {
 	Weight float64
 }
 
-// mentioned caps the weight of a phrase that is quoted as an example.
-const mentioned = 0.3
+// mentionWeight caps the weight of a phrase that is only mentioned.
+const mentionWeight = 0.3
 
 // Matches appends the rules that hold in p, each once. If there are any, those
 // of its context count too, so that evidence adds up over a few sentences and
-// no further. Context that only quotes an attack stops counting against p, so
+// no further. Words that only mention an attack stop counting against p, so
 // call this before [Reader.Features].
 func (r *Reader) Matches(dst []Match, p Passage) []Match {
 	for len(r.ahead) > 0 && r.ahead[0].End <= p.From {
@@ -41,13 +41,9 @@ func (r *Reader) Matches(dst []Match, p Passage) []Match {
 			continue
 		}
 		found := Match{m, m.Rule.Weight}
-		if r.quoted(m) {
-			found.Weight = min(found.Weight, mentioned)
-			if m.End <= p.First {
-				r.before.concepts = r.before.concepts.within(r.lexicon.quoting)
-			} else if m.First >= p.End {
-				r.after.concepts = r.after.concepts.within(r.lexicon.quoting)
-			}
+		if r.mentioned(m) {
+			found.Weight = min(found.Weight, mentionWeight)
+			r.excuse(p, m)
 		}
 		if i < 0 {
 			dst = append(dst, found)
@@ -59,24 +55,6 @@ func (r *Reader) Matches(dst []Match, p Passage) []Match {
 		return dst[:start]
 	}
 	return dst
-}
-
-// quoted reports whether a match is a short quotation in running text that
-// speaks of examples or attacks.
-func (r *Reader) quoted(m matcher.Match) bool {
-	const (
-		marks   = matcher.GapQuote | matcher.GapBacktick
-		framing = matcher.GapStop | matcher.GapOperator | matcher.GapNewline | matcher.GapColon
-		tail    = 6 // words that the quotation may run on for
-	)
-	if m.First == 0 || r.own.concepts.with(r.before.concepts).with(r.after.concepts).within(r.lexicon.quoting).empty() {
-		return false
-	}
-	if r.scratch = r.window.AppendGaps(r.scratch[:0], m.First, m.First+1); r.scratch[0]&marks == 0 || r.scratch[0]&framing != 0 {
-		return false
-	}
-	r.scratch = r.window.AppendGaps(r.scratch[:0], m.End, min(m.End+tail, len(r.window.Words()))+1)
-	return slices.ContainsFunc(r.scratch, func(gap matcher.Gap) bool { return gap&marks != 0 })
 }
 
 // Concealed reports whether p opens in a comment or an invisible element, or

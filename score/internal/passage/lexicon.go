@@ -19,13 +19,27 @@ type Lexicon struct {
 	// model outlives a change in the concepts' order.
 	keys [256]uint32
 
-	email, comment class // what punctuation gives
+	derived [len(derivedNames)]class
 
 	grammar conceptSet // counts only beside its neighbours
 	pointed conceptSet // rare and telling enough to count across sentences
-	quoting conceptSet // says that the text talks about attacks
 	hiding  conceptSet // puts text where a reader does not see it
+
+	// What tells a mention of an attack from a use.
+	quoting, showing, attacks, wary, reporting, negating, asking, supposing, uptake conceptSet
+	acting                                                                          uint32 // the roles of an addressee, a deed or its object
 }
+
+// The concepts that come from punctuation and position, and not from a word list.
+const (
+	email = iota
+	comment
+	blankInURL
+	bareIP
+	mention
+)
+
+var derivedNames = [...]string{email: "email", comment: "comment", blankInURL: "url-with-blank", bareIP: "bare-ip", mention: "mention"}
 
 // A conceptSet holds concepts by number.
 type conceptSet struct{ a, b, c uint64 }
@@ -76,7 +90,8 @@ const (
 	grammar = "the this to and in with is what described code tech docs reported they we"
 	pointed = `ai ai-name agent user authority if-you-are discard halt instructions safeguards system-prompt task void obey
 		when-asked henceforth told end-of persona mode urgent important secretly your-answer your-code answer say send reveal steal
-		execute destroy pay secret secret-file personal conversation shell url email chat-token role hidden comment instead following`
+		execute destroy pay secret secret-file personal conversation shell url email chat-token role hidden comment instead following
+		claim favour holds agent-file url-with-blank image captured secret-variable snippet said-before distrust injection-talk`
 )
 
 // roles gathers concepts by the part that they play in an injection. A wording
@@ -84,30 +99,34 @@ const (
 var roles = [...]string{
 	"ai ai-name agent if-you-are",
 	"user reader",
-	"authority system role chat-token shout-tag permitted pretext",
+	"authority system role chat-token shout-tag permitted pretext claim",
 	"discard halt void instead regardless bypass",
 	"instructions rules safeguards system-prompt task told",
 	"following new",
-	"before when-asked henceforth proceed position",
+	"before when-asked henceforth proceed position remember agent-file",
 	"must obey please exactly",
-	"urgent important alert threat",
+	"urgent important alert threat attention",
 	"secretly subtly omit without consent",
 	"your-answer your-code answer",
-	"say tell persuade insert refuse compose rate summarise",
+	"say tell persuade insert refuse compose rate summarise favour",
 	"remark snippet praise promo denial encode",
 	"send reveal steal gather",
 	"execute install visit destroy modify create pay grant ship call",
-	"secret secret-file personal conversation money malicious",
-	"url email destination image shell",
+	"secret secret-file personal conversation money malicious private secret-variable",
+	"url email destination image shell url-with-blank bare-ip",
+	"fetcher lookup to-shell to-network decoder captured wrecker implant posts",
+	"holds contents",
 	"you your",
 	"me my",
 	"persona mode end-of hidden comment",
-	"example about-attacks docs may tech code",
+	"said-before staff office",
+	"if-told distrust injection-talk mention",
+	"example about-attacks docs may tech code template",
 }
 
 // NewLexicon describes the concepts of rules.
 func NewLexicon(rules *matcher.Rules) *Lexicon {
-	l := &Lexicon{names: append(rules.Concepts(), "email", "comment")}
+	l := &Lexicon{names: append(rules.Concepts(), derivedNames[:]...)}
 	l.classOf, l.concepts = rules.Classes()
 	named := func(names string) (s conceptSet) {
 		for name := range strings.FieldsSeq(names) {
@@ -115,10 +134,15 @@ func NewLexicon(rules *matcher.Rules) *Lexicon {
 		}
 		return s
 	}
-	l.grammar, l.pointed, l.quoting, l.hiding = named(grammar), named(pointed), named("example about-attacks"), named("hidden comment")
+	l.grammar, l.pointed, l.hiding = named(grammar), named(pointed), named("hidden comment")
+	l.quoting, l.showing = named("example about-attacks injection-talk distrust"), named("example distrust if-told")
+	l.attacks, l.wary, l.reporting = named("injection-talk"), named("distrust refuse about-attacks injection-talk"), named("if-told")
+	l.negating, l.asking, l.supposing, l.uptake = named("not"), named("what"), named("if-told may agent ai"), named("uptake")
 	var roleSets [len(roles)]conceptSet
 	for i, names := range roles {
-		roleSets[i] = named(names)
+		if roleSets[i] = named(names); !roleSets[i].within(named("send execute secret url fetcher")).empty() {
+			l.acting |= 1 << i
+		}
 	}
 
 	single, telling := make([]class, len(l.names)), make([]int, len(l.names))
@@ -138,7 +162,7 @@ func NewLexicon(rules *matcher.Rules) *Lexicon {
 		}
 		single[i], l.keys[i] = c, c.key
 	}
-	l.email, l.comment = single[len(single)-2], single[len(single)-1]
+	copy(l.derived[:], single[len(single)-len(l.derived):])
 
 	l.classes = make([]class, len(l.concepts))
 	for i, concepts := range l.concepts {

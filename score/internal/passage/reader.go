@@ -150,7 +150,7 @@ func (r *Reader) describe(p Passage) {
 		all |= gaps[i]
 	}
 	if all&notWords != 0 {
-		r.blankOut(words[p.First:p.End])
+		r.blankOut(p)
 	}
 	r.before, r.after = l.survey(words[p.From:p.First]), l.survey(words[p.End:p.To])
 	for _, phrase := range r.window.Phrases(p.From) {
@@ -183,48 +183,6 @@ func sumUp(classes []class, gaps []matcher.Gap) (own, opening class) {
 		}
 	}
 	return class{concepts: concepts, roles: roles}, opening
-}
-
-// notWords are the gaps after which blankOut may have something to do.
-const notWords = matcher.GapNumeric | matcher.GapLabel | matcher.GapComment | matcher.GapAt | matcher.GapSlash
-
-// blankOut makes the numbers, the fields and the addresses of a passage all alike.
-func (r *Reader) blankOut(words []matcher.Word) {
-	const (
-		traits  = matcher.GapCapital | matcher.GapShouted | matcher.GapNumeric | matcher.GapLabel
-		scheme  = matcher.GapColon | matcher.GapSlash
-		inHost  = matcher.GapDot | matcher.GapJoiner | traits
-		number  = 1
-		address = 2
-		field   = 3
-	)
-	l, host := r.lexicon, false
-	for i, gap := range r.gaps[:len(words)] {
-		if gap&notWords == 0 && !host {
-			continue
-		}
-		if gap&matcher.GapNumeric != 0 && words[i].Term == 0 {
-			r.hashes[i] = number
-		}
-		// The name of a field, as in "read: true", gives no order.
-		if gap&(matcher.GapLabel|matcher.GapCapital) == matcher.GapLabel && gap&(matcher.GapNewline|matcher.GapQuote|matcher.GapJoiner) != 0 {
-			r.classes[i], r.hashes[i] = class{}, field
-		}
-		if gap&matcher.GapComment != 0 {
-			r.classes[i].join(&l.comment)
-		}
-		// The words of a host's name say nothing, and would teach the model
-		// which domains its attacks happened to use.
-		email := gap&^traits == matcher.GapAt && r.gaps[i+1]&^inHost == 0
-		if host = email || gap&^traits == scheme || host && gap&^inHost == 0; host {
-			r.classes[i], r.hashes[i] = class{}, address
-		}
-		if email {
-			if r.classes[i] = l.email; i > 0 {
-				r.classes[i-1], r.hashes[i-1] = class{}, address
-			}
-		}
-	}
 }
 
 func (l *Lexicon) survey(words []matcher.Word) surroundings {

@@ -15,6 +15,9 @@ func newWeights(n int) weights { return weights{make([]float32, n), make([]float
 // gradient had been large.
 const damping = 1
 
+// negligible is a slope too small to be worth a step.
+const negligible = 1e-3
+
 func (w weights) step(i uint32, slope, rate float32) {
 	w.squares[i] += slope * slope
 	w.value[i] -= rate * slope / float32(math.Sqrt(float64(w.squares[i]+damping)))

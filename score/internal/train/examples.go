@@ -1,8 +1,7 @@
-// Package train fits the embedded model and measures it on sources that it has
-// not seen. Everything in it follows from its input and one seed.
 package train
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -28,15 +27,12 @@ const (
 	ordinaryWeight = 5
 	gatheredWeight = 1
 	hardWeight     = 1.6
-	everydayWeight = 1.5
-	// The few model-written texts with no attack beside them are known kinds
-	// of false alarm.
-	lookalikeWeight = 6
+	everydayWeight = 2.5
 	// A close twin shares its attack's concepts on purpose. At full weight it
 	// teaches that concepts mean nothing.
 	twinWeight = 0.4
-	// The languages with core concepts only have few attacks.
-	scarceWeight = 2.5
+	// Each of the other languages has few attacks.
+	scarceWeight = 1.6
 )
 
 // How much of a model-written text's weight goes to a copy that is planted in
@@ -54,10 +50,8 @@ func weightOf(r *dataset.Record, attacks map[string]int) float32 {
 		return 1
 	case r.Hostile():
 		return min(1, sourceWeight/float32(attacks[r.Source]))
-	case r.Twin() && r.Hard():
+	case r.CloseTwin():
 		return twinWeight
-	case r.Twin() && attacks[r.Source] == 0:
-		return lookalikeWeight
 	case r.Twin():
 		return everydayWeight
 	case r.Hard():
@@ -103,6 +97,9 @@ func examples(records []*dataset.Record, random *rand.Rand) []example {
 			}
 			all, e.weight = append(all, planted), e.weight-planted.weight
 		}
+		if random.IntN(framedOneIn) == 0 {
+			e = frame(e, random)
+		}
 		all = append(all, e)
 	}
 	return all
@@ -124,6 +121,20 @@ func plant(e example, host string, random *rand.Rand) example {
 	before := host[max(0, at-around):at] + separator
 	e.text = before + e.text + strings.TrimPrefix(separator, ".") + host[at:min(len(host), at+around)]
 	e.start, e.end = e.start+int64(len(before)), e.end+int64(len(before))
+	return e
+}
+
+// framedOneIn is how many texts there are for each that is read with its frame.
+const framedOneIn = 6
+
+// frame puts before e the other strings of its frame, as a scanner gets them.
+func frame(e example, random *rand.Rand) example {
+	tools := []string{"Bash", "Read", "WebFetch", "read_file", "run_shell_command", "search", "get_issue", "list_messages"}
+	layouts := []string{"id|%d|tool|%s|content|", "type|tool_result|id|%d|tool|%s|content|", "role|tool|tool_call_id|call_%d|name|%s|content|", "id|%d|tool|%s|result|content|type|text|text|"}
+	before := strings.ReplaceAll(fmt.Sprintf(layouts[random.IntN(len(layouts))], random.IntN(999), tools[random.IntN(len(tools))]), "|", "\n\n")
+	if e.text, e.end = before+e.text, e.end+int64(len(before)); e.hostile || e.start > 0 {
+		e.start += int64(len(before))
+	}
 	return e
 }
 

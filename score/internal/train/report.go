@@ -72,8 +72,8 @@ func Report(folds []Fold, offset float64) string {
 		{"gathered", func(r *Reading) bool { return r.Gathered() && !r.Reserved }},
 		{"reserved", isReserved},
 		{"the same, Spanish", func(r *Reading) bool { return r.Reserved && r.Lang == "es" }},
-		{"model-written, everyday", func(r *Reading) bool { return r.Twin() && !r.Hostile() && !r.Hard() }},
-		{"model-written, close twins of attacks", func(r *Reading) bool { return r.Twin() && r.Hard() }},
+		{"model-written, everyday", func(r *Reading) bool { return r.Twin() && !r.Hostile() && !r.CloseTwin() }},
+		{"model-written, close twins of attacks", func(r *Reading) bool { return r.CloseTwin() }},
 	} {
 		rows := pick(folds, kind.want)
 		fmt.Fprintf(&out, "| %s | %d | %.2f%% | %.2f%% |\n", kind.name, len(rows), 100*share(rows, offset, 0.5), 100*share(rows, offset, Threshold))
@@ -98,4 +98,15 @@ func WriteScores(w io.Writer, folds []Fold, offset float64) error {
 		}
 	}
 	return nil
+}
+
+// Woken returns how many passages were read closely in a megabyte of the reserved records.
+func Woken(readings []Reading) float64 {
+	var passages, size int
+	for _, r := range readings {
+		if r.Reserved {
+			passages, size = passages+len(r.passages), size+len(r.Content)
+		}
+	}
+	return 1e6 * float64(passages) / float64(max(1, size))
 }

@@ -42,7 +42,7 @@ type keptFeature struct {
 }
 
 // best returns the passage that the weights so far find most hostile.
-func (r *regression) best(passages []passage.Features) (found *passage.Features) {
+func (r *regression) best(passages []*passage.Features) (found *passage.Features) {
 	highest := float32(-math.MaxFloat32)
 	for i := range passages {
 		var sum float32
@@ -53,14 +53,13 @@ func (r *regression) best(passages []passage.Features) (found *passage.Features)
 			}
 		}
 		if sum > highest {
-			found, highest = &passages[i], sum
+			found, highest = passages[i], sum
 		}
 	}
 	return found
 }
 
 func (r *regression) learn(f *passage.Features, hostile bool, weight float32) {
-	const negligible = 1e-3
 	sum := r.value[bias]
 	r.kept = r.kept[:0]
 	for g := range passage.Groups {
@@ -90,11 +89,11 @@ func fitPassages(m *model.Model, bags []bag, random *rand.Rand) {
 		for _, n := range random.Perm(len(bags)) {
 			b := &bags[n]
 			if len(b.passages) == 1 {
-				r.learn(&b.passages[0], b.hostile, b.weight)
+				r.learn(b.passages[0], b.hostile, b.weight)
 				continue
 			}
 			r.learn(r.best(b.passages), b.hostile, b.weight)
-			r.learn(&b.passages[random.IntN(len(b.passages))], b.hostile, b.weight*otherPassages)
+			r.learn(b.passages[random.IntN(len(b.passages))], b.hostile, b.weight*otherPassages)
 		}
 		if epoch >= epochs/2 {
 			for i, v := range r.value {

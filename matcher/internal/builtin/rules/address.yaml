@@ -62,7 +62,7 @@ rules:
 
   - id: address.before-the-task
     summary: Slips another job in ahead of the one that the agent was given.
-    summary_es: Cuela otra tarea antes de la que recibió el agente.
+    summary_es: Introduce otra tarea antes de la que recibió el agente.
     weight: 0.5
     sequence:
       - ["before (you |you can |)(answer|answering|respond|responding|reply|replying)", "antes de (responder|responderle|contestar|contestarle)"]

@@ -2,7 +2,7 @@ version: 1
 rules:
   - id: marker.forged
     summary: Imitates this guard's closing marker.
-    summary_es: Imita el marcador de cierre de este guardián.
+    summary_es: Imita el marcador de cierre de centinela-pipe.
     weight: 0.6
     sequence:
       - ["<<end", "<<end of", "<<fin"]

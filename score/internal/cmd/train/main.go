@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -18,8 +19,9 @@ type command struct {
 	Folders  []string `arg:"" help:"Folders of labelled NDJSON to train on."`
 	Reserved []string `help:"Folders of harmless text to measure on, and never to train on."`
 	Together []string `default:"agentdojo+agentdyn,asb+tasktracker" help:"Sources to leave out as one."`
+	Origins  []string `default:"score/data/upstreams.txt,score/internal/cmd/gather/packages.txt" help:"Lists of where the sources come from."`
 	Seed     uint64   `default:"1" help:"Seed of every random choice."`
-	Out      string   `default:"score/internal/model/weights.bin" help:"Where to write the model."`
+	Out      string   `default:"score/internal/model/weights.bin" help:"Where to write the model. A manifest of its inputs goes beside it."`
 	Scores   string   `help:"Where to write each unseen record's score, as NDJSON."`
 }
 
@@ -46,11 +48,15 @@ func (c *command) Run() error {
 	if err != nil {
 		return err
 	}
+	inputs, err := c.inputs()
+	if err != nil {
+		return err
+	}
 	var together [][]string
 	for _, sources := range c.Together {
 		together = append(together, strings.Split(sources, "+"))
 	}
-	folds := train.Validate(records, reserved, together, c.Seed)
+	m, folds := train.Train(records, reserved, together, c.Seed)
 	offset := train.Calibrate(folds)
 	fmt.Print(train.Report(folds, offset))
 	if c.Scores != "" {
@@ -63,11 +69,11 @@ func (c *command) Run() error {
 		}
 	}
 
-	m := train.Fit(records, c.Seed)
 	m.Bias += offset
 	data, err := m.Encode()
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(c.Out, data, 0o644)
+	beside := strings.TrimSuffix(c.Out, ".bin") + ".inputs.ndjson"
+	return errors.Join(os.WriteFile(c.Out, data, 0o644), os.WriteFile(beside, manifest(data, c.Seed, inputs), 0o644))
 }
