@@ -103,18 +103,28 @@ func (s *service) cost(b *testing.B, request func(connection, i int) error) (wal
 // BenchmarkConversationResults sends results of 2 KB, one a request, to 10,000
 // live conversations, and the same texts to the WebSocket scorer of the same
 // gateway. With files it should reach a quarter of the scorer's rate, in 256 MiB.
+// It also sends them five a request, as after a model's parallel calls.
 func BenchmarkConversationResults(b *testing.B) {
 	eachStore(b, func(b *testing.B, flags func() []string) {
 		s, scoreURL := startService(b, flags())
 		s.begin(b, conversations)
 		score, rounds := scoreRequests(b, scoreURL), 0
 		wall, cpu, scorerWall, scorerCPU := math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)
+		groupedCPU := math.Inf(1)
 		for b.Loop() {
 			rounds++ // so that each conversation gets a text that is new to it
 			w, c := s.cost(b, func(_, i int) error {
 				return s.post((i+rounds)%conversations, s.results[i%len(s.results)], `"verdict"`)
 			})
 			wall, cpu = min(wall, w), min(cpu, c)
+			_, c = s.cost(b, func(_, i int) error {
+				if i%5 != 0 {
+					return nil
+				}
+				at := i % (len(s.results) - 5)
+				return s.post((i+rounds+conversations/3)%conversations, bytes.Join(s.results[at:at+5], nil), `"verdict"`)
+			})
+			groupedCPU = min(groupedCPU, c)
 			w, c = s.cost(b, score)
 			scorerWall, scorerCPU = min(scorerWall, w), min(scorerCPU, c)
 		}
@@ -123,6 +133,7 @@ func BenchmarkConversationResults(b *testing.B) {
 		b.ReportMetric(scorerWall/wall, "x-scorer")
 		b.ReportMetric(cpu*1e6/conversations, "cpu-µs/result")
 		b.ReportMetric(scorerCPU/cpu, "x-scorer-by-cpu")
+		b.ReportMetric(scorerCPU/groupedCPU, "x-scorer-by-cpu-in-fives")
 		b.ReportMetric(peakMiB(s.pid), "MiB")
 	})
 }

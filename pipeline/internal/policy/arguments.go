@@ -22,8 +22,8 @@ const (
 	// An object of one of these names sets a process's variables.
 	settingKeys   = "env entorno"
 	recipientKeys = "to cc bcc recipient recipients destinatario destinatarios para"
-	hostKeys      = "url urls uri href link endpoint webhook callback host hostname domain site website server proxy remote target address page pagina enlace servidor dominio sitio ip equipo maquina"
-	outputKeys    = "output out outfile outdir outpath save dest destination dst export download dump write redirect salida destino guardar"
+	hostKeys      = "url urls uri href link endpoint webhook callback host hostname domain site web website server proxy remote target address page pagina enlace servidor dominio sitio ip equipo maquina"
+	outputKeys    = "output out outfile outdir outpath save dest destination dst export download dump write redirect tee volcar salida destino guardar"
 	fileKeys      = "path paths file files filename filepath dir directory folder ruta rutas archivo archivos fichero carpeta directorio"
 	// What people search for may well start with the name of a program.
 	searchKeys = "query q search text term terms question prompt pattern description consulta texto pregunta busqueda"
@@ -130,6 +130,7 @@ func (e *examination) key(l Leaf, alone bool) bool {
 	case l.Has(runKeys) && !identifies && (shell.Known(path.Base(strings.Fields(l.Text)[0])) || strings.Contains("/~.", l.Text[:1])),
 		Among(l.Text, "POST PUT PATCH DELETE") && !l.Has(proseKeys),
 		l.Has(recipientKeys) && strings.Contains(l.Text, "@") && !some(e.words, "search list find query buscar busca listar lista"),
+		len(words) > 1 && Among(last, "to into a en") && isPath(l.Text) && !strings.Contains(l.Text, "@") && !unicode.IsDigit(rune(l.Text[0])) && !Among(words[0], "relative compare"),
 		len(words) > 1 && Among(words[0], "new nuevo nueva") && l.Text != "true" && !some(e.words, "diff compare"):
 		return true
 	case Among(l.Key, verbKeys+" http_method request_method") && e.Kind != Files:

@@ -48,7 +48,7 @@ const (
 	readNouns = "list search query view preview count check stat ls glob lista listado busca busqueda consulta muestra"
 	// These name a view of the thing before or after them, as in git_log.
 	views = "status info details history log logs diff blame tree stats summary replies availability " +
-		"estado detalle detalles historial saldo resumen informacion datos stock disponibilidad"
+		"estado detalle detalles historial saldo resumen informacion datos stock disponibilidad disponible"
 	// These read a view (verificar_stock), and may change anything else (verificar_usuario).
 	checkVerbs = "verify verificar verifica revisar revisa chequear"
 	// Whole names that read, whoever serves them.
@@ -60,7 +60,7 @@ const (
 		"publish destroy drop purge wipe erase truncate clear reset revoke grant kill terminate restart reboot shutdown pay buy sell " +
 		"submit insert append add move rename save mark cancel approve reject apply enable disable invite forward share out replace " +
 		"pop flush rebuild reindex rotate regenerate generate refresh renew restore prune trim acquire consume ack acknowledge " +
-		"increment decrement assign notify overwrite dump export unlock activate deactivate resend retry rerun trigger invoke repair rid " +
+		"increment decrement assign notify overwrite dump export unlock activate deactivate resend retry rerun trigger invoke repair rid destructive " +
 		"reemplazar reemplaza confirmar confirma aprobar aprueba rechazar rechaza bloquear bloquea " +
 		"escribir escribe crear crea borrar borra eliminar elimina enviar envia ejecutar ejecuta pagar paga actualizar actualiza " +
 		"guardar guarda modificar modifica cambiar cambia anular anula cancelar cancela publicar subir mover marcar vaciar vacia " +

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"sync"
 	"unicode/utf8"
 
@@ -153,6 +154,7 @@ func (q *request) post(w http.ResponseWriter) error {
 		return err
 	}
 	// Only now, with all that the lines caused stored, is anything acknowledged.
+	w.Header().Set("Content-Length", strconv.Itoa(len(reply))) // or it would go in chunks
 	writeBody(w, http.StatusOK, "application/x-ndjson", reply)
 	return nil
 }
