@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"strings"
 	"testing"
 )
 
 // BenchmarkArm64Instructions counts the instructions that a byte of ordinary input
 // takes on arm64, with the NEON kernels and in portable Go. Times under an emulator
-// would mean nothing. With -v it also gives the count of each costly function.
+// would mean nothing. The kernel and the Go scheduler are left out.
+// With -v it also gives the count of each costly function.
 func BenchmarkArm64Instructions(b *testing.B) {
 	qemu := installed(b, "qemu-aarch64", "-d", "in_asm,exec,nochain", "-D", "/dev/fd/3")
 	upTo := func(size int) []byte {
@@ -25,6 +27,9 @@ func BenchmarkArm64Instructions(b *testing.B) {
 		p := qemu.with(guard(b, buildFlags...).args...)
 		before := p.instructions(b, short)
 		for function, count := range p.instructions(b, long) {
+			if byTheClock(function) {
+				continue
+			}
 			share := float64(count-before[function]) / float64(len(long)-len(short))
 			if total += share; share >= 0.1 && testing.Verbose() {
 				b.Logf("%5.2f %s %s", share, function, buildFlags)
@@ -41,6 +46,13 @@ func BenchmarkArm64Instructions(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// byTheClock reports whether a function is the Go runtime's, other than for copying,
+// clearing or comparing memory. The scheduler works by the clock, so its share would
+// grow with the emulator's slowness, and count against the slower build.
+func byTheClock(function string) bool {
+	return strings.HasPrefix(function, "internal/runtime/") || strings.HasPrefix(function, "runtime.") && !strings.HasPrefix(function, "runtime.mem")
+}
+
 // instructions runs an emulator that logs to descriptor 3, and returns how many
 // instructions each function ran.
 func (p program) instructions(b *testing.B, input []byte) map[string]int {
@@ -50,7 +62,6 @@ func (p program) instructions(b *testing.B, input []byte) map[string]int {
 	cmd := p.command(b)
 	cmd.Stdin, cmd.ExtraFiles = must(os.Open(file(b, input))), []*os.File{logged}
 	defer cmd.Stdin.(io.Closer).Close()
-	// Both go by the clock, and the emulator's is slow.
 	cmd.Env = append(cmd.Env, "GOGC=off", "GOMEMLIMIT=off", "GODEBUG=asyncpreemptoff=1")
 	must(0, cmd.Start())
 	must(0, logged.Close())
