@@ -42,6 +42,7 @@ func TestAnEditInTheBrowserChangesARunningPipe(t *testing.T) {
 
 	browser.See("#top-rules", "team.otter")
 	browser.Click(`#history [data-version="1"] button`)
+	browser.Click("#dialog-yes")
 	browser.See("#version", "version 3")
 	if got := pipe.exchange(otterFrame(3)).Centinela; got.Verdict != "clean" {
 		t.Errorf("after the rollback: %+v", got)

@@ -1,7 +1,8 @@
 package gateway
 
 import (
-	"crypto/ed25519"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -20,9 +21,9 @@ import (
 // writeCertificate writes a new certificate and its key to path, and returns a
 // client's settings that trust it alone.
 func writeCertificate(path string) *tls.Config {
-	public, private, err := ed25519.GenerateKey(nil)
+	private := must(ecdsa.GenerateKey(elliptic.P256(), nil)) // browsers take no Ed25519
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(nil, template, template, public, must(private, err)))})
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(nil, template, template, private.Public(), private))})
 	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))})
 	must(0, os.WriteFile(path, append(key, certificate...), 0o600))
 	roots := x509.NewCertPool()

@@ -58,11 +58,12 @@ type Options struct {
 
 // A Gateway is one replica.
 type Gateway struct {
-	options Options
-	log     *slog.Logger
-	keeper  *keeper
-	stats   *stats.Recorder
-	scoring *remote.Server
+	options  Options
+	log      *slog.Logger
+	keeper   *keeper
+	signOuts *signOuts
+	stats    *stats.Recorder
+	scoring  *remote.Server
 
 	conversations *conversations // nil if they are off
 
@@ -81,7 +82,8 @@ type Gateway struct {
 func New(o Options) *Gateway {
 	g := &Gateway{
 		options: o, log: o.Log, keeper: &keeper{store: o.Store, log: o.Log},
-		stats: stats.NewRecorder(o.Store), refusalLog: rate.NewLimiter(1, 10),
+		signOuts: &signOuts{store: o.Store, log: o.Log, known: store.SignOuts{}},
+		stats:    stats.NewRecorder(o.Store), refusalLog: rate.NewLimiter(1, 10),
 	}
 	g.scoring = remote.NewServer(backend{g})
 	g.team = team.New(store.TeamOf(o.Store), cmp.Or(o.Retention, team.DefaultRetention))
@@ -173,6 +175,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	group.Go(func() {
 		keepInStep(ctx, func(step context.Context) {
 			_ = g.keeper.refresh(step)          // it logs
+			_ = g.signOuts.sync(step)           // it logs
 			_ = g.stats.Flush(step, time.Now()) // it keeps the counts for next time
 		})
 	})

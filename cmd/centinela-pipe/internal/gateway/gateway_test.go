@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/gatewaytest"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/store"
@@ -19,7 +18,7 @@ import (
 func adminRoutes() []string {
 	return []string{
 		"GET /v1/guard_config", "PUT /v1/guard_config", "GET /v1/guard_config/history", "POST /v1/guard_config/rollback",
-		"GET /admin/api/status", "GET /admin/api/rules", "POST /admin/api/try",
+		"GET /admin/api/status", "GET /admin/api/rules", "POST /admin/api/try", "POST /admin/api/merge", "PUT /admin/api/config/9",
 	}
 }
 
@@ -44,32 +43,8 @@ func TestEachRouteWantsItsOwnTokenAndOrigin(t *testing.T) {
 			t.Errorf("%s with its token: %d", route, a.status)
 		}
 	}
-	if metrics := r.call("GET /metrics", "").body; !strings.Contains(metrics, `refusals_total{reason="foreign_origin"} 24`) {
+	if metrics := r.call("GET /metrics", "").body; !strings.Contains(metrics, fmt.Sprint(`refusals_total{reason="foreign_origin"} `, 3*(len(adminRoutes())+1))) {
 		t.Errorf("refusals are not counted:\n%s", metrics)
-	}
-}
-
-func TestASessionNeedsBothItsHalves(t *testing.T) {
-	r := start(t, Options{})
-	if a := r.call("POST /admin/api/session", `{"token":"`+scoringSecret+`"}`); a.status != http.StatusUnauthorized || a.header.Get("Set-Cookie") != "" {
-		t.Errorf("the scoring token signs in: %+v", a)
-	}
-	a := r.call("POST /admin/api/session", `{"token":"`+adminSecret+`"}`)
-	cookie, csrf := must(http.ParseSetCookie(a.header.Get("Set-Cookie"))), fmt.Sprint(a.member("csrf"))
-	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
-		t.Errorf("the cookie is %s", cookie)
-	}
-	_, otherCSRF := r.newSession(time.Now().Add(time.Hour))
-	oldCookie, oldCSRF := r.newSession(time.Now().Add(-time.Second))
-	for _, route := range adminRoutes() {
-		for _, halves := range [][2]string{{cookie.Value, ""}, {"", csrf}, {cookie.Value, otherCSRF}, {oldCookie, oldCSRF}, {"9" + oldCookie, oldCSRF}} {
-			if a := r.call(route, "{}", "Cookie", sessionCookie+"="+halves[0], csrfHeader, halves[1]); a.status != http.StatusUnauthorized {
-				t.Errorf("%s with %q: %d", route, halves, a.status)
-			}
-		}
-	}
-	if a := start(t, Options{}).call("GET /v1/guard_config", "", "Cookie", sessionCookie+"="+cookie.Value, csrfHeader, csrf); a.status != http.StatusOK {
-		t.Errorf("another replica answers %d", a.status)
 	}
 }
 

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -11,9 +10,10 @@ import (
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/store"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
-var errNoSuchVersion = errors.New("that version is not in the history")
+var errNoSuchVersion = lang.Errorf("that version is not in the history", "esa versión no está en el historial")
 
 // A keeper holds the guard_config in force and keeps it in step with the store.
 // A text takes the guard once, so it is scored under one version throughout.
@@ -22,7 +22,7 @@ type keeper struct {
 	log   *slog.Logger
 
 	guard   atomic.Pointer[guardconfig.Guard] // nil until the store has answered once
-	problem atomic.Pointer[string]            // why the last refresh failed, or nil
+	problem atomic.Pointer[error]             // why the last refresh failed, or nil
 
 	mu       sync.Mutex
 	revision *store.Revision // that guard was compiled from
@@ -40,7 +40,7 @@ func (k *keeper) refresh(ctx context.Context) error {
 		if k.problem.Swap(nil) != nil {
 			k.log.Info("the store is in order again", "store", k.store.String())
 		}
-	} else if k.problem.Swap(new(err.Error())) == nil {
+	} else if k.problem.Swap(&err) == nil {
 		k.log.Warn("cannot follow guard_config; the last good version stays in force", "error", err)
 	}
 	return err
@@ -86,7 +86,7 @@ func (k *keeper) adopt(r *store.Revision, guard *guardconfig.Guard) (err error) 
 		return nil
 	case guard == nil:
 		if guard, err = guardconfig.Compile(r.Config); err != nil {
-			k.rejected, k.why = r, fmt.Errorf("%s: version %d: %w", k.store, r.Version(), err)
+			k.rejected, k.why = r, lang.Errorf("%s: version %d: %w", "%s: versión %d: %w", k.store, r.Version(), err)
 			return k.why
 		}
 	}

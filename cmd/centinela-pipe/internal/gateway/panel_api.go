@@ -6,14 +6,12 @@ import (
 	"time"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/merge"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/stats"
-	"centinela.example/centinela-pipe/score/remote"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // The routes under /admin/api serve the embedded panel alone, and change with it.
-
-// maxTry is the size of the largest request to try a text.
-const maxTry = 1 << 20
 
 func describe(guard *guardconfig.Guard, rule, lang string) string {
 	switch {
@@ -35,21 +33,25 @@ func (g *Gateway) status(w http.ResponseWriter, r *http.Request) {
 	s := struct {
 		Version      int64             `json:"version"`
 		Connections  int               `json:"connections"`
-		Problem      *string           `json:"problem"`
+		Problem      string            `json:"problem,omitzero"`
 		Model        *modelStatus      `json:"model"`
 		Stats        *stats.Summary    `json:"stats"`
 		Descriptions map[string]string `json:"descriptions"`
-	}{Version: guard.Config.Version, Connections: g.scoring.Connections(), Problem: g.keeper.problem.Load(), Descriptions: map[string]string{}}
+	}{Version: guard.Config.Version, Connections: g.scoring.Connections(), Descriptions: map[string]string{}}
 	if m := g.loadedModel(); m != nil {
 		s.Model = &modelStatus{m.Name(), m.Ready(), m.Stats().Queued}
 	}
+	trouble := g.keeper.problem.Load()
 	var err error
 	if s.Stats, err = g.stats.Summary(r.Context(), time.Now()); err != nil {
-		s.Problem = cmp.Or(s.Problem, new(err.Error()))
+		trouble = cmp.Or(trouble, &err)
 	} else {
 		for _, rule := range s.Stats.Rules {
 			s.Descriptions[rule.Name] = describe(guard, rule.Name, language(r, "en"))
 		}
+	}
+	if trouble != nil {
+		s.Problem = lang.Lang(language(r, "en")).Error(*trouble)
 	}
 	writeJSON(w, http.StatusOK, s)
 }
@@ -60,7 +62,7 @@ func (g *Gateway) rules(w http.ResponseWriter, r *http.Request) {
 		Summary string  `json:"summary"`
 		Weight  float64 `json:"weight"`
 	}
-	guard := g.keeper.guard.Load()
+	guard := g.current(r.Context())
 	var list []rule
 	for _, each := range guard.Rules() {
 		list = append(list, rule{each.ID, guard.Describe(each.ID, language(r, "en")), each.Weight})
@@ -68,45 +70,16 @@ func (g *Gateway) rules(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, list)
 }
 
-// try scores a text under the config in force or, if the request has one, under
-// a draft. The text is neither counted nor kept.
-func (g *Gateway) try(w http.ResponseWriter, r *http.Request) {
+// merge redoes an administrator's changes on the version that another has saved.
+func (g *Gateway) merge(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Text  string `json:"text"`
-		Tool  string `json:"tool"`
-		Draft string `json:"draft"`
+		Base   map[string]any `json:"base"`
+		Ours   map[string]any `json:"ours"`
+		Theirs map[string]any `json:"theirs"`
+		Yield  []int          `json:"yield"`
 	}
-	if !readJSON(w, r, &request, maxTry+2*guardconfig.MaxSize) {
-		return
+	if readJSON(w, r, &request, 3*guardconfig.MaxSize+4<<10) {
+		config, conflicts := merge.Configs(request.Base, request.Ours, request.Theirs, request.Yield)
+		writeJSON(w, http.StatusOK, map[string]any{"config": config, "conflicts": conflicts})
 	}
-	guard := g.keeper.guard.Load()
-	if request.Draft != "" {
-		draft, err := guardconfig.Parse([]byte(request.Draft), guard.Config)
-		if err == nil {
-			guard, err = guardconfig.Compile(draft)
-		}
-		if err != nil {
-			g.answerChange(w, r, nil, err)
-			return
-		}
-	}
-	reading := g.open(guard, remote.Request{Tool: request.Tool, Vouched: true})
-	_, _ = reading.Write([]byte(request.Text)) // it never fails
-	v, signals := reading.judge(r.Context(), reading.endScan())
-
-	type span struct {
-		Rule    string  `json:"rule"`
-		Summary string  `json:"summary"`
-		Score   float64 `json:"score"`
-		Start   int64   `json:"start"`
-		End     int64   `json:"end"`
-	}
-	var spans []span
-	for _, s := range signals {
-		spans = append(spans, span{s.Rule, describe(guard, s.Rule, language(r, "en")), s.Score, s.Start, s.End})
-	}
-	writeJSON(w, http.StatusOK, map[string]any{
-		"score": v.Score, "threshold": v.Threshold, "embedded_score": v.Embedded, "model_score": v.Model,
-		"unseen": v.Unseen, "spans": spans,
-	})
 }

@@ -34,18 +34,20 @@ func (g *Gateway) Handler() http.Handler {
 	mux.Handle("GET /v1/sessions/{name}", g.conversation((*request).show))
 	mux.Handle("DELETE /v1/sessions/{name}", g.conversation((*request).delete))
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"GET /v1/guard_config":           g.getConfig,
-		"PUT /v1/guard_config":           g.putConfig,
-		"GET /v1/guard_config/history":   g.history,
-		"POST /v1/guard_config/rollback": g.rollBack,
-		"GET /admin/api/status":          g.status,
-		"GET /admin/api/rules":           g.rules,
-		"POST /admin/api/try":            g.try,
+		"GET /v1/guard_config":            g.getConfig,
+		"PUT /v1/guard_config":            g.putConfig,
+		"GET /v1/guard_config/history":    g.history,
+		"POST /v1/guard_config/rollback":  g.rollBack,
+		"GET /admin/api/status":           g.status,
+		"GET /admin/api/rules":            g.rules,
+		"POST /admin/api/try":             g.try,
+		"POST /admin/api/merge":           g.merge,
+		"PUT /admin/api/config/{version}": g.putConfig,
 	} {
 		mux.Handle(pattern, g.sameOrigin(g.adminOnly(handler)))
 	}
 	mux.Handle("POST /admin/api/session", g.sameOrigin(g.signIn))
-	mux.Handle("DELETE /admin/api/session", g.sameOrigin(signOut))
+	mux.Handle("DELETE /admin/api/session", g.sameOrigin(g.signOut))
 	mux.HandleFunc("GET /admin", panel.Page)
 	mux.HandleFunc("GET /admin/assets/{name}", panel.Asset)
 	mux.Handle("GET /admin/{$}", http.RedirectHandler("/admin", http.StatusFound))

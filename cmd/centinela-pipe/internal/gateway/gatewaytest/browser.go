@@ -4,9 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,54 +19,50 @@ type Browser struct {
 	// Requests are the URLs that the page has asked for.
 	Requests []string
 
-	t       testing.TB
-	ws      *websocket.Conn
-	session string
-	lastID  int
+	t        testing.TB
+	chromium *Chromium
+	ws       *websocket.Conn
+	profile  any
+	session  string
+	lastID   int
 }
 
-// StartBrowser starts a browser that lasts until the test ends.
+// StartBrowser starts a Chromium for one test alone, and opens a tab in it.
 func StartBrowser(t testing.TB) *Browser {
 	t.Helper()
-	program := Program(t, "chromium", "chromium-browser", "google-chrome")
-	// Not t.TempDir: the browser's children may still be writing as it is removed.
-	profile, err := os.MkdirTemp("", "centinela-browser-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(profile) })
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--lang=en-US", "--hide-scrollbars",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-port=0", "--user-data-dir=" + profile,
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	Start(t, exec.CommandContext(context.WithoutCancel(t.Context()), program, append(args, "about:blank")...)) //nolint:gosec // a fixed program
-	var endpoint []string
-	Eventually(t, "the browser listens", func() bool {
-		data, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort")) //nolint:gosec // our own folder
-		endpoint = strings.Fields(string(data))
-		return len(endpoint) == 2
-	})
-	b := &Browser{t: t}
-	if b.ws, _, err = websocket.Dial(t.Context(), "ws://127.0.0.1:"+endpoint[0]+endpoint[1], nil); err != nil { //nolint:bodyclose // Dial closes it
-		t.Fatal(err)
-	}
-	b.ws.SetReadLimit(-1)
-	t.Cleanup(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), Patience)
-		defer cancel()
-		for err := wsjson.Write(ctx, b.ws, Params{"id": 0, "method": "Browser.close"}); err == nil; {
-			_, _, err = b.ws.Read(ctx)
-		}
-	})
-	target := b.Call("Target.createTarget", Params{"url": "about:blank"})["targetId"]
+	return StartChromium(t).NewBrowser(t)
+}
+
+// NewBrowser opens a tab with cookies and storage of its own. When the test ends
+// the tab closes, and any complaint of its page fails the test.
+func (c *Chromium) NewBrowser(t testing.TB) *Browser {
+	t.Helper()
+	b := c.connect(t)
+	b.profile = b.Call("Target.createBrowserContext", Params{"disposeOnDetach": true})["browserContextId"]
+	return b.attach()
+}
+
+// NewTab opens another tab, which shares b's cookies and storage.
+func (b *Browser) NewTab() *Browser {
+	b.t.Helper()
+	tab := b.chromium.connect(b.t)
+	tab.profile = b.profile
+	return tab.attach()
+}
+
+func (b *Browser) attach() *Browser {
+	b.t.Helper()
+	target := b.Call("Target.createTarget", Params{"url": "about:blank", "browserContextId": b.profile})["targetId"]
 	b.session = fmt.Sprint(b.Call("Target.attachToTarget", Params{"targetId": target, "flatten": true})["sessionId"])
 	for _, domain := range []string{"Runtime", "Log", "Network"} {
 		b.Call(domain+".enable", Params{})
 	}
+	b.Call("Emulation.setFocusEmulationEnabled", Params{"enabled": true}) // every tab acts as the one in front
+	b.t.Cleanup(func() {
+		if len(b.Complaints) > 0 {
+			b.t.Errorf("the browser complained: %q", b.Complaints)
+		}
+	})
 	return b
 }
 
@@ -101,6 +94,8 @@ func (b *Browser) Call(method string, params Params) Params {
 			err = wsjson.Read(ctx, b.ws, &m)
 		}
 		switch {
+		case err == nil && m.Error != nil && method == "Runtime.evaluate": // the page is being replaced
+			return nil
 		case err != nil || m.Error != nil:
 			b.t.Fatalf("%s: %v %v", method, err, m.Error)
 		case m.ID == b.lastID:
@@ -115,7 +110,8 @@ func (b *Browser) Call(method string, params Params) Params {
 	}
 }
 
-// Eval returns the value of a JavaScript expression, or nil if it throws.
+// Eval returns the value of a JavaScript expression, or nil if it throws or the
+// page goes away.
 func (b *Browser) Eval(expression string) any {
 	b.t.Helper()
 	result, _ := b.Call("Runtime.evaluate", Params{"expression": expression, "returnByValue": true, "awaitPromise": true})["result"].(Params)
@@ -126,9 +122,10 @@ func (b *Browser) Eval(expression string) any {
 func (b *Browser) Open(url string, width int) {
 	b.t.Helper()
 	b.Resize(width)
-	b.Call("Page.navigate", Params{"url": url})
+	b.Eval(`window.isOldPage = true`)
+	_, loads := b.Call("Page.navigate", Params{"url": url})["loaderId"] // not if only the fragment differs
 	Eventually(b.t, "the page has loaded", func() bool {
-		return b.Eval(`location.protocol != "about:" && document.readyState == "complete"`) == true
+		return !loads || b.Eval(`!window.isOldPage && document.readyState == "complete"`) == true
 	})
 }
 
@@ -148,12 +145,29 @@ func (b *Browser) Text(selector string) string {
 // See waits until an element shows text.
 func (b *Browser) See(selector, text string) {
 	b.t.Helper()
+	seen := false
 	defer func() {
-		if b.t.Failed() {
+		if !seen {
 			b.t.Logf("%s shows %q; complaints: %q", selector, b.Text(selector), b.Complaints)
 		}
 	}()
 	Eventually(b.t, fmt.Sprintf("%s shows %q", selector, text), func() bool { return strings.Contains(b.Text(selector), text) })
+	seen = true
+}
+
+// Await waits until a JavaScript expression is true.
+func (b *Browser) Await(expression string) {
+	b.t.Helper()
+	Eventually(b.t, expression, func() bool { return b.Eval(expression) == true })
+}
+
+// Press presses Enter, Escape or Tab.
+func (b *Browser) Press(key string) {
+	b.t.Helper()
+	code := map[string]int{"Tab": 9, "Enter": 13, "Escape": 27}[key]
+	text := map[string]string{"Enter": "\r"}[key]
+	b.Call("Input.dispatchKeyEvent", Params{"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text})
+	b.Call("Input.dispatchKeyEvent", Params{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
 }
 
 // Click clicks the middle of an element, once nothing hides or disables it.
@@ -163,8 +177,8 @@ func (b *Browser) Click(selector string) {
 	Eventually(b.t, selector+" can be clicked", func() bool {
 		point, _ = b.Eval(fmt.Sprintf(`(e => {
 			e.scrollIntoView({block: "center"});
-			const r = e.getBoundingClientRect(), point = [r.x + r.width / 2, r.y + r.height / 2];
-			return !e.disabled && e.contains(document.elementFromPoint(...point)) && point;
+			const r = e.getClientRects()[0], point = [r.x + r.width / 2, r.y + r.height / 2];
+			return !e.disabled && e.ariaDisabled != "true" && e.contains(document.elementFromPoint(...point)) && point;
 		})(document.querySelector(%q))`, selector)).([]any)
 		return point != nil
 	})

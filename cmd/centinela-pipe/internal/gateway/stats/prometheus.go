@@ -71,7 +71,7 @@ func (r *Recorder) Expose(e *Exposition) {
 
 	var bounds [10]float64
 	var tenths [len(bounds) + 1]int64
-	for i, n := range t.score {
+	for i, n := range t.score.all {
 		tenths[min(i/10, 9)] += n
 		bounds[min(i/10, 9)] = float64(min(i/10, 9)+1) / 10
 	}

@@ -15,9 +15,27 @@ import (
 	"centinela.example/centinela-pipe/score/remote"
 )
 
-// bins is the number of bins of a histogram of scores. Bin i starts at i/100, so
-// that the texts at or above a threshold with two decimals fill whole bins.
-const bins = 101
+const (
+	// bins is the number of bins of a histogram of scores. Bin i starts at i/100, so
+	// that the texts at or above a threshold with two decimals fill whole bins.
+	bins = 101
+	// topBins divide the bin that starts at 0.99, where the scores of attacks
+	// crowd, by two more decimals.
+	topBins = 100
+)
+
+// A histogram counts scores.
+type histogram struct {
+	all [bins]int64
+	top [topBins]int64
+}
+
+func (h *histogram) add(score float64) {
+	i := bin(score, bins-1)
+	if h.all[i]++; i == 99 {
+		h.top[bin(score, 100*topBins)-99*topBins]++
+	}
+}
 
 // latencyBounds are the upper bounds of the bins of latency, in seconds.
 var latencyBounds = [...]float64{
@@ -34,18 +52,18 @@ const (
 type tally struct {
 	texts, flagged, bytes, unseen int64
 	scoreSum, seconds             float64
-	score, embedded, model        [bins]int64
+	score, embedded, model        histogram
 	latency                       [len(latencyBounds) + 1]int64
 	rules, refusals               store.Counts
 }
 
 func newTally() *tally { return &tally{rules: store.Counts{}, refusals: store.Counts{}} }
 
-// bin compares with the bin's edge as a threshold would, since 0.29*100 is a
-// little under 29.
-func bin(score float64) int {
-	i := min(max(int(math.Round(score*100)), 0), bins-1)
-	if i > 0 && score < float64(i)/100 {
+// bin returns the last of the steps from 0 to 1 that score reaches. It compares as
+// a threshold would, since 0.29*100 is a little under 29.
+func bin(score float64, steps int) int {
+	i := min(max(int(math.Round(score*float64(steps))), 0), steps)
+	if i > 0 && score < float64(i)/float64(steps) {
 		i--
 	}
 	return i
@@ -56,10 +74,10 @@ func (t *tally) add(v *remote.Verdict, size int64, took time.Duration) {
 	t.bytes += size
 	t.scoreSum += v.Score
 	t.seconds += took.Seconds()
-	t.score[bin(v.Score)]++
-	t.embedded[bin(v.Embedded)]++
+	t.score.add(v.Score)
+	t.embedded.add(v.Embedded)
 	if v.Model != nil {
-		t.model[bin(*v.Model)]++
+		t.model.add(*v.Model)
 	}
 	if v.Score >= v.Threshold {
 		t.flagged++
@@ -87,9 +105,10 @@ func (t *tally) counts() (short, long store.Counts) {
 	short = store.Counts{"texts": t.texts, "flagged": t.flagged}
 	spread(short, "latency:", t.latency[:])
 	long = store.Counts{"texts": t.texts, "flagged": t.flagged, "bytes": t.bytes, "unseen": t.unseen}
-	spread(long, "score:", t.score[:])
-	spread(long, "embedded:", t.embedded[:])
-	spread(long, "model:", t.model[:])
+	for prefix, h := range map[string]*histogram{"score:": &t.score, "embedded:": &t.embedded, "model:": &t.model} {
+		spread(long, prefix, h.all[:])
+		spread(long, prefix+"top:", h.top[:])
+	}
 	for rule, n := range t.rules {
 		long["rule:"+rule] = n
 	}

@@ -15,7 +15,7 @@ import (
 func TestBinsAgreeWithThresholds(t *testing.T) {
 	for millionths := range 1_000_001 {
 		score := float64(millionths) / 1e6
-		if got := bin(score); got != millionths/10_000 {
+		if got := bin(score, 100); got != millionths/10_000 || bin(score, 10_000) != millionths/100 {
 			t.Fatalf("%v is in bin %d", score, got)
 		}
 	}
@@ -54,7 +54,7 @@ func TestCountsOfReplicasAddUpAndOutlastAnOutage(t *testing.T) {
 		t.Fatal(err)
 	}
 	s, err := a.Summary(t.Context(), now)
-	if err != nil || s.Texts != 100 || s.Flagged != 2 || s.Unseen != 6 || s.Scores[70] != 2 || s.Model[60] != 2 || s.Rules[0] != (Count{"a.b", 2}) {
+	if err != nil || s.Texts != 100 || s.Flagged != 2 || s.Unseen != 6 || s.Scores.Bins[70] != 2 || s.Model.Bins[60] != 2 || s.Rules[0] != (Count{"a.b", 2}) {
 		t.Fatalf("got %+v, %v", s, err)
 	}
 	if l := s.Latency; s.Traffic[shortBuckets-1].Texts != 100 || l.P50 < 50e-6 || l.P50 > 100e-6 || l.P99 < 1 || l.P99 > 2.5 {

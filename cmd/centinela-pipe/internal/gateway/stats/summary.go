@@ -19,19 +19,26 @@ const (
 // A Summary is what the panel shows, over all replicas.
 type Summary struct {
 	// These cover the last day.
-	Texts    int64   `json:"texts"`
-	Flagged  int64   `json:"flagged"`
-	Bytes    int64   `json:"bytes"`
-	Unseen   int64   `json:"unseen_bytes"`
-	Scores   []int64 `json:"scores"`
-	Embedded []int64 `json:"embedded_scores"`
-	Model    []int64 `json:"model_scores"`
-	Rules    []Count `json:"rules"`
-	Refusals []Count `json:"refusals"`
+	Texts    int64     `json:"texts"`
+	Flagged  int64     `json:"flagged"`
+	Bytes    int64     `json:"bytes"`
+	Unseen   int64     `json:"unseen_bytes"`
+	Scores   Histogram `json:"scores"`
+	Embedded Histogram `json:"embedded_scores"`
+	Model    Histogram `json:"model_scores"`
+	Rules    []Count   `json:"rules"`
+	Refusals []Count   `json:"refusals"`
 
 	// These cover the last five minutes. The last point is still filling.
 	Traffic []Point `json:"traffic"`
 	Latency Latency `json:"latency"`
+}
+
+// A Histogram counts scores. Bins[i] starts at i/100. Top divides Bins[99], and
+// Top[i] starts at 0.99 + i/10000; replicas of the first release do not add to it.
+type Histogram struct {
+	Bins []int64 `json:"bins"`
+	Top  []int64 `json:"top"`
 }
 
 // A Count is how often a rule held or a refusal was given.
@@ -75,7 +82,7 @@ func (r *Recorder) Summary(ctx context.Context, now time.Time) (*Summary, error)
 	}
 	s := &Summary{
 		Texts: day["texts"], Flagged: day["flagged"], Bytes: day["bytes"], Unseen: day["unseen"],
-		Scores: gather(day, "score:", bins), Embedded: gather(day, "embedded:", bins), Model: gather(day, "model:", bins),
+		Scores: histogramOf(day, "score:"), Embedded: histogramOf(day, "embedded:"), Model: histogramOf(day, "model:"),
 		Rules: top(day, "rule:"), Refusals: top(day, "refusal:"),
 	}
 	for i, c := range counts[:shortBuckets] {
@@ -84,6 +91,10 @@ func (r *Recorder) Summary(ctx context.Context, now time.Time) (*Summary, error)
 	}
 	s.Latency = latencyOf(recent)
 	return s, nil
+}
+
+func histogramOf(c store.Counts, prefix string) Histogram {
+	return Histogram{gather(c, prefix, bins), gather(c, prefix+"top:", topBins)}
 }
 
 func gather(c store.Counts, prefix string, n int) []int64 {
@@ -107,11 +118,11 @@ func top(c store.Counts, prefix string) []Count {
 }
 
 func latencyOf(c store.Counts) Latency {
-	histogram := gather(c, "latency:", len(latencyBounds)+1)
+	counts := gather(c, "latency:", len(latencyBounds)+1)
 	quantile := func(q float64) float64 {
 		rank, low := q*float64(c["texts"]), 0.0
 		for i, high := range latencyBounds {
-			n := float64(histogram[i])
+			n := float64(counts[i])
 			if n > 0 && rank <= n {
 				return low + (high-low)*rank/n
 			}

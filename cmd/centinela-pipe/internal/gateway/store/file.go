@@ -19,6 +19,7 @@ import (
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/atomicfile"
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 const (
@@ -64,7 +65,7 @@ func (f *folder) locked(ctx context.Context, do func() error) error {
 	}
 	lock := flock.New(f.path("lock"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", f.dir, err)
+		return lang.Errorf("locking %s: %w", "no se puede bloquear %s: %w", f.dir, err)
 	}
 	return errors.Join(do(), lock.Unlock())
 }
@@ -140,7 +141,10 @@ func (f *folder) Append(ctx context.Context, r *Revision, after int64) error {
 		if err := replaceFile(f.path(configFile), settings.JSON()); err != nil {
 			return err
 		}
-		return f.record(r)
+		if err := f.record(r); err != nil {
+			return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
+		}
+		return nil
 	})
 }
 
@@ -191,7 +195,7 @@ func (f *folder) readRevision(name string) (*Revision, error) {
 	}
 	r, err := decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; move the file away to go on without it", path, err)
+		return nil, lang.Errorf("%s: %w; move the file away to go on without it", "%s: %w; aparta el archivo para seguir sin él", path, err)
 	}
 	return r, nil
 }

@@ -14,15 +14,20 @@ import (
 	"time"
 
 	"github.com/gomodule/redigo/redis"
+
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 // redisTimeout bounds each step of talking to Redis.
 const redisTimeout = time.Second
 
 // appendScript is Append. KEYS are the head and the history; ARGV are the
-// version expected, the new version, its digest, the revision, and the index of
-// the last revision to keep.
+// version expected, the new version, its digest, the revision, the index of
+// the last revision to keep, and a deadline in milliseconds on Redis's clock. A
+// Redis that stalls runs what it was sent once it recovers, however late.
 const appendScript = `
+local time = redis.call('TIME')
+if time[1] * 1000 + time[2] / 1000 > tonumber(ARGV[6]) then return -1 end
 local version = redis.call('EXISTS', KEYS[2]) == 1 and redis.call('HGET', KEYS[1], 'version') or '0'
 if version ~= ARGV[1] then return 0 end
 redis.call('LPUSH', KEYS[2], ARGV[4])
@@ -80,14 +85,27 @@ func OpenRedis(rawURL string) (Store, error) {
 	return &shared{
 		name: u.Scheme + "://" + u.Host + u.Path, prefix: prefix, sessions: newRedisSessions(prefix, idle, dial),
 		pool: &redis.Pool{
-			MaxIdle: 4, MaxActive: 16, Wait: true, IdleTimeout: 30 * time.Second, DialContext: dial,
-			// After a restart of Redis every idle connection is dead.
-			TestOnBorrowContext: func(ctx context.Context, c redis.Conn, _ time.Time) error {
-				_, err := redis.DoContext(c, ctx, "PING")
-				return err
+			MaxIdle: 4, MaxActive: 16, Wait: true, IdleTimeout: 30 * time.Second,
+			// The system accepts connections for a Redis that has stalled. Commands
+			// sent then would time out, be sent again, and all run in the end.
+			DialContext: func(ctx context.Context) (redis.Conn, error) {
+				c, err := dial(ctx)
+				if err == nil {
+					if err = ping(ctx, c); err != nil {
+						_ = c.Close()
+					}
+				}
+				return c, err
 			},
+			// After a restart of Redis every idle connection is dead.
+			TestOnBorrowContext: func(ctx context.Context, c redis.Conn, _ time.Time) error { return ping(ctx, c) },
 		},
 	}, nil
+}
+
+func ping(ctx context.Context, c redis.Conn) error {
+	_, err := redis.DoContext(c, ctx, "PING")
+	return err
 }
 
 func (s *shared) String() string { return s.name }
@@ -96,8 +114,10 @@ func (s *shared) Close() error   { return errors.Join(s.pool.Close(), s.sessions
 // do runs the commands as one transaction and returns their replies.
 func (s *shared) do(ctx context.Context, commands ...[]any) (replies []any, err error) {
 	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", s, err)
+		if errors.As(err, new(redis.Error)) {
+			err = lang.Errorf("%s: %w", "%s responde con un error: %w", s, err)
+		} else if err != nil {
+			err = lang.Errorf("%[1]s: %[2]w", "%[1]s no responde", s, err)
 		}
 	}()
 	conn, err := s.pool.GetContext(ctx)
@@ -164,11 +184,28 @@ func (s *shared) Append(ctx context.Context, r *Revision, after int64) error {
 	if err != nil {
 		return err
 	}
-	done, err := redis.Bool(s.eval(ctx, appendScript, after, r.Version(), digestOf(data), data, maxHistory-1))
-	if err == nil && !done {
+	replies, err := s.do(ctx, []any{"TIME"})
+	if err != nil {
+		return err
+	}
+	var seconds, microseconds int64
+	now, _ := replies[0].([]any)
+	if _, err := redis.Scan(now, &seconds, &microseconds); err != nil {
+		return fmt.Errorf("%s: %w", s, err)
+	}
+	deadline := time.Unix(seconds, microseconds*1000).Add(redisTimeout).UnixMilli()
+	outcome, err := redis.Int(s.eval(ctx, appendScript, after, r.Version(), digestOf(data), data, maxHistory-1, deadline))
+	switch {
+	case errors.As(err, new(redis.Error)): // Redis itself has refused
+		return err
+	case err != nil:
+		return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
+	case outcome < 0:
+		return lang.Errorf("%s was too slow, and nothing was changed", "%s tardó demasiado, y no se cambió nada", s)
+	case outcome == 0:
 		return ErrConflict
 	}
-	return err
+	return nil
 }
 
 func (s *shared) History(ctx context.Context) ([]*Revision, error) {

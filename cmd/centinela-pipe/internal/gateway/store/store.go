@@ -6,13 +6,13 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/gateway/guardconfig"
+	"centinela.example/centinela-pipe/cmd/centinela-pipe/internal/lang"
 )
 
 const (
@@ -25,13 +25,19 @@ const (
 // ErrConflict means that the store's latest version is not the one expected.
 var ErrConflict = errors.New("guard_config has changed meanwhile")
 
+// ErrUnconfirmed means that a change failed in such a way that it may have been
+// made all the same.
+var ErrUnconfirmed = lang.Errorf("the store did not confirm the change, which may or may not have been made",
+	"el almacén no confirmó el cambio, que puede haberse aplicado o no")
+
 // A Store is safe for concurrent use, also by several processes.
 type Store interface {
 	// Latest returns the newest revision, or nil if there is none. It is cheap
 	// while nothing changes, and then returns the same pointer.
 	Latest(ctx context.Context) (*Revision, error)
 	// Append adds r if the latest version is after, or 0 for an empty store.
-	// Otherwise it changes nothing and returns ErrConflict.
+	// Otherwise it changes nothing and returns ErrConflict. After any error but
+	// ErrUnconfirmed, r has not been added and never will be.
 	Append(ctx context.Context, r *Revision, after int64) error
 	// History returns the revisions that are kept, newest first.
 	History(ctx context.Context) ([]*Revision, error)
@@ -44,6 +50,9 @@ type Store interface {
 	// Digest returns the digest that is kept under name. It first stores
 	// candidate if there is none, or if replace is set.
 	Digest(ctx context.Context, name, candidate string, replace bool) (string, error)
+
+	// SignOuts adds to the sign-outs, and returns all that have not expired.
+	SignOuts(ctx context.Context, add SignOuts) (SignOuts, error)
 
 	// String says where the store is, without any password.
 	String() string
@@ -98,14 +107,15 @@ func (r *Revision) encode() ([]byte, error) {
 func decode(data []byte) (*Revision, error) {
 	var s storedRevision
 	if err := json.Unmarshal(data, &s); err != nil {
-		return nil, fmt.Errorf("a stored revision is damaged: %w", err)
+		return nil, lang.Errorf("a stored revision is damaged: %w", "una versión guardada está dañada: %w", err)
 	}
 	if s.Format != format {
-		return nil, fmt.Errorf("a stored revision has format %d, and this program reads format %d", s.Format, format)
+		return nil, lang.Errorf("a stored revision has format %d, and this program reads format %d",
+			"una versión guardada tiene el formato %d, y este programa lee el formato %d", s.Format, format)
 	}
 	c, err := guardconfig.Parse(s.Config, guardconfig.Default())
 	if err != nil {
-		return nil, fmt.Errorf("a stored revision cannot be read: %w", err)
+		return nil, lang.Errorf("a stored revision cannot be read: %w", "no se puede leer una versión guardada: %w", err)
 	}
 	return &Revision{s.Time, s.Source, s.Restores, c}, nil
 }

@@ -109,6 +109,25 @@ func TestTheFirstDigestStaysUntilReplaced(t *testing.T) {
 	})
 }
 
+func TestSignOutsAreSharedUntilTheyExpire(t *testing.T) {
+	eachStore(t, func(t *testing.T, open func() Store) {
+		later := time.Now().Add(time.Hour).Unix()
+		must(open().SignOuts(t.Context(), SignOuts{"a": later, "expired": time.Now().Unix() - 1}))
+		must(open().SignOuts(t.Context(), SignOuts{"b": later}))
+		if got := must(open().SignOuts(t.Context(), nil)); !reflect.DeepEqual(got, SignOuts{"a": later, "b": later}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func TestAChangeThatIsHalfWrittenIsUnconfirmed(t *testing.T) {
+	s, r := must(OpenFolder(t.TempDir())), revision(1, 0.4)
+	r.Time = time.Date(10_000, 1, 1, 0, 0, 0, 0, time.UTC) // the settings can be written, and the history cannot
+	if err := s.Append(t.Context(), r, 0); !errors.Is(err, ErrUnconfirmed) || must(s.Latest(t.Context())).Config.Threshold != 0.4 {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEditingTheFile(t *testing.T) {
 	s := must(OpenFolder(t.TempDir()))
 	save := func(text string) { must(0, os.WriteFile(s.String(), []byte(text), 0o600)) }

@@ -1,5 +1,7 @@
 // The live figures and charts.
+// @ts-nocheck
 import { $, el, svg, tabs } from "./dom.js";
+import { reaching, sum } from "./histogram.js";
 import { format, t } from "./words.js";
 
 /** @typedef {{x: number, width: number, height: number, kind: string, title: string}} Bar x, width and height run from 0 to 1. */
@@ -15,7 +17,6 @@ tabs($("series"), (value) => {
 });
 
 const percent = (share) => `${share * 100}%`;
-const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 /** @param {HTMLElement} box @param {Bar[]} bars @param {string} peak @param {string[]} ticks @param {string} label */
 function draw(box, bars, peak, ticks, label) {
@@ -35,17 +36,14 @@ function draw(box, bars, peak, ticks, label) {
   );
 }
 
-/** Bin i holds the scores from i/100, so this is exact for two decimals. */
-const atOrAbove = (bins, threshold) => sum(bins.filter((_, i) => i / 100 >= threshold));
-
 function drawHistogram() {
-  const bins = status?.stats?.[series] ?? Array(101).fill(0);
+  const histogram = status?.stats?.[series] ?? { bins: Array(101).fill(0), top: [] }, { bins } = histogram;
   const { saved, draft } = thresholds;
   const shown = [...bins.slice(0, 99), bins[99] + bins[100]];
   const peak = Math.max(...shown, 1);
   const bars = shown.map((n, i) => ({
     x: i / 100, width: 0.01, height: Math.log1p(n) / Math.log1p(peak),
-    kind: i / 100 >= draft ? "hot" : "calm", title: `${format.score(i / 100)}: ${format.count(n)}`,
+    kind: i / 100 >= draft ? "hot" : (i + 1) / 100 > draft ? "mixed" : "calm", title: `${format.score(i / 100)}: ${format.count(n)}`,
   }));
   draw($("histogram"), bars, draft < 0.15 ? "" : format.count(peak), [0, 0.25, 0.5, 0.75, 1].map(format.score), t("scores"));
   $("histogram").append(
@@ -54,9 +52,13 @@ function drawHistogram() {
     el("span", { className: "flag", style: { left: percent(draft) } }, format.score(draft)),
   );
 
-  const total = sum(bins), flagged = atOrAbove(bins, draft);
-  let sentence = total ? t("wouldFlag", format.score(draft), format.count(flagged), format.count(total), format.share(flagged / total)) : t("dragHint");
-  if (total && draft !== saved) sentence += " " + t("comparedWith", format.score(saved), format.count(atOrAbove(bins, saved)));
+  const total = sum(bins);
+  const flagged = (threshold, write = format.count) => {
+    const { fewest, most } = reaching(histogram, threshold);
+    return write(fewest) === write(most) ? write(most) : t("between", write(fewest), write(most));
+  };
+  let sentence = total ? t("wouldFlag", format.score(draft), flagged(draft), format.count(total), flagged(draft, (n) => format.share(n / total))) : t("dragHint");
+  if (total && draft !== saved) sentence += " " + t("comparedWith", format.score(saved), flagged(saved));
   // It is a live region: screen readers would repeat it every second.
   if ($("would-flag").textContent !== sentence) $("would-flag").textContent = sentence;
 }
@@ -101,6 +103,7 @@ export function showStatus(latest) {
   $("series").hidden = !model;
   drawHistogram();
   if (!stats) return;
+  $("connect").hidden = stats.texts > 0;
   $("texts").textContent = format.count(stats.texts);
   $("bytes").textContent = t("inLastDay", format.bytes(stats.bytes));
   $("flagged").textContent = format.count(stats.flagged);

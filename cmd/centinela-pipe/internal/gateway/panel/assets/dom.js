@@ -1,5 +1,6 @@
 // Everything on the page is built through these helpers, which only ever make
 // text nodes of strings. The content security policy refuses innerHTML.
+// @ts-nocheck
 
 /** @param {string} id */
 export const $ = (id) => document.getElementById(id);

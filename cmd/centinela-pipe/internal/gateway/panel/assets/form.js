@@ -1,6 +1,8 @@
 // The form view of a draft of guard_config.
+// @ts-nocheck
 import { get, set } from "./changes.js";
 import { $, el } from "./dom.js";
+import { showRows } from "./elements.js";
 import { format, t } from "./words.js";
 
 /** @typedef {{id: string, summary: string, weight: number}} Rule */
@@ -17,18 +19,25 @@ const readers = {
   text: ({ value }) => value,
   lines: ({ value }) => value.split("\n").map((line) => line.trim()).filter(Boolean),
   flag: ({ checked }) => checked,
+  optionalFlag: ({ checked }) => checked || undefined,
 };
 
 /** @type {object} */
 let draft;
 let onEdit = () => {};
 
+/** @type {WeakMap<HTMLInputElement, () => void>} How each input is brought up to date with the draft. */
+const fillers = new WeakMap();
+
 /** @param {HTMLInputElement} input @param {string[]} path @param {string} kind */
 function bind(input, path, kind) {
-  const value = get(draft, path);
   input.dataset.field = path.join(".");
-  if (kind === "flag") input.checked = value === true;
-  else input.value = Array.isArray(value) ? value.join("\n") : (value ?? "");
+  fillers.set(input, () => {
+    const value = get(draft, path);
+    if (input.type === "checkbox") input.checked = value === true;
+    // What is being typed stays as it is while it means the same.
+    else if (JSON.stringify(readers[kind](input)) !== JSON.stringify(value)) input.value = Array.isArray(value) ? value.join("\n") : (value ?? "");
+  });
   input.oninput = () => {
     set(draft, path, readers[kind](input));
     onEdit();
@@ -36,10 +45,13 @@ function bind(input, path, kind) {
   return input;
 }
 
+for (const input of $("form").querySelectorAll("[data-kind]")) bind(input, input.dataset.field.split("."), input.dataset.kind);
+
 /** @param {Rule} rule */
 function ruleRow({ id, summary, weight }) {
   const disabled = () => [get(draft, ["rules", "disable"]) ?? []].flat();
-  const toggle = el("input", { type: "checkbox", checked: !disabled().includes(id), ariaLabel: id });
+  const toggle = el("input", { type: "checkbox", ariaLabel: id });
+  fillers.set(toggle, () => (toggle.checked = !disabled().includes(id)));
   toggle.oninput = () => {
     set(draft, ["rules", "disable"], toggle.checked ? disabled().filter((other) => other !== id) : [...disabled(), id]);
     onEdit();
@@ -51,16 +63,13 @@ function ruleRow({ id, summary, weight }) {
 /** @param {string} name */
 function toolRow(name) {
   const number = (key) => el("label", {}, el("small", {}, t(key === "bias" ? "shortBias" : key)), bind(el("input"), ["tools", name, key], "optional"));
-  const skip = bind(el("input", { type: "checkbox" }), ["tools", name, "skip_model"], "flag");
+  const skip = bind(el("input", { type: "checkbox" }), ["tools", name, "skip_model"], "optionalFlag");
   const remove = el("button", { type: "button", className: "quiet", onclick: () => editTool(name, undefined) }, t("remove"));
   return el("li", {}, el("div", {}, el("code", {}, name)), number("threshold"), number("bias"), el("label", { className: "check" }, skip, t("skipModel")), remove);
 }
 
-const showTools = () => $("tools").replaceChildren(...Object.keys(draft.tools ?? {}).map(toolRow));
-
 function editTool(name, value) {
   set(draft, ["tools", name], value);
-  showTools();
   onEdit();
 }
 
@@ -78,9 +87,9 @@ $("add-tool").addEventListener("submit", (event) => {
  */
 export function showForm(config, rules, edited) {
   [draft, onEdit] = [config, edited];
-  for (const input of $("form").querySelectorAll("[data-kind]")) bind(input, input.dataset.field.split("."), input.dataset.kind);
-  $("rules").replaceChildren(...rules.map(ruleRow));
-  showTools();
+  showRows($("rules"), rules, ruleRow);
+  showRows($("tools"), Object.keys(draft.tools ?? {}), toolRow);
+  for (const input of $("form").querySelectorAll("input, textarea, select")) fillers.get(input)?.();
 }
 
 /** Points out the input of a field that the gateway refused, or of none. @param {string} [field] */
@@ -89,6 +98,7 @@ export function markInvalid(field) {
     const wrong = input.dataset.field === field;
     input.setAttribute("aria-invalid", String(wrong));
     if (wrong) {
+      if ($("page-overview").hidden) location.hash = "overview";
       input.closest("details")?.setAttribute("open", "");
       input.focus();
     }

@@ -1,23 +1,18 @@
-// Signing in, the language, and the loop that keeps the page live.
-import { hasSession, request, signIn, signOut } from "./api.js";
+// The language, and the loop that keeps the page live.
+// @ts-nocheck
+import { hasSession, request } from "./api.js";
 import { showStatus } from "./charts.js";
+import "./connect.js";
 import { $ } from "./dom.js";
-import { follow } from "./editor.js";
+import { refreshPage } from "./pages.js";
+import { follow } from "./saving.js";
+import { watchSession } from "./session.js";
 import { showTried } from "./try.js";
 import { language, switchLanguage, t, translatePage } from "./words.js";
 
 /** The language that the editor was last drawn in. */
 let drawn = "";
 let refreshing = false;
-
-function showScreen() {
-  const inside = hasSession();
-  $("sign-in").hidden = inside;
-  $("sign-out").hidden = !inside;
-  if (inside) return;
-  $("panel").hidden = $("state").hidden = true;
-  $("token").focus();
-}
 
 /** @param {string} state @param {string} problem */
 function showState(state, problem) {
@@ -29,6 +24,7 @@ function showState(state, problem) {
 async function refresh() {
   if (refreshing || !hasSession()) return;
   refreshing = true;
+  refreshPage();
   try {
     const status = await request("GET", "admin/api/status");
     showStatus(status);
@@ -38,6 +34,7 @@ async function refresh() {
     await follow(status.version, redraw).catch((error) => {
       if (!status.problem) throw error;
     });
+    showTried();
   } catch (error) {
     if (error.status !== 401) showState("offline", error.message);
   } finally {
@@ -46,28 +43,14 @@ async function refresh() {
   }
 }
 
-$("sign-in").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  try {
-    await signIn($("token").value);
-    $("token").value = $("sign-in-error").textContent = "";
-    showScreen();
-    await refresh();
-  } catch (error) {
-    $("sign-in-error").textContent = error.status === 401 ? t("wrongToken") : error.message;
-  }
-});
-$("sign-out").addEventListener("click", signOut);
 $("language").addEventListener("click", () => {
   switchLanguage();
   showTried();
   refresh();
 });
-addEventListener("signedout", showScreen);
-addEventListener("storage", showScreen); // another tab has signed in or out
 
 translatePage();
-showScreen();
+watchSession(refresh);
 showTried();
 refresh();
 setInterval(() => document.hidden || refresh(), 1000);

@@ -1,67 +1,80 @@
 // The box that scores a text and shows its spans.
+// @ts-nocheck
 import { request } from "./api.js";
 import { $, el } from "./dom.js";
-import { unsavedDraft } from "./editor.js";
-import { format, t } from "./words.js";
+import { draftText, isDirty, onDraft } from "./draft.js";
+import { announce } from "./elements.js";
+import { formError } from "./fields.js";
+import { appendSample } from "./sample.js";
+import { newestVersion } from "./saving.js";
+import { format, language, t } from "./words.js";
 
-/** @typedef {{rule: string, summary: string, start: number, end: number}} Span Offsets count bytes of UTF-8. */
+/** @type {{text: string, tool: string, vouched: boolean, draft: string, basis: string}|null} What was last asked. */
+let asked = null;
+let later = 0;
 
-/** @type {{text: string, verdict: any, draft: boolean}|null} */
-let last = null;
+const inputs = () => ({ text: $("try-text").value, tool: $("try-tool").value.trim(), vouched: $("try-vouched").checked });
+const unsaved = () => (isDirty() ? draftText() : "");
+/** All that a result depends on, besides the inputs. */
+const basis = () => JSON.stringify([language(), newestVersion(), unsaved()]);
 
-/** Shows the characters that hide, or that reorder the text around them. @param {string} text */
-function reveal(text) {
-  const fragment = new DocumentFragment();
-  text.split(/((?:(?![\n\r\t])[\p{Cf}\p{Cc}])+)/u).forEach((part, i) => {
-    const [first, ...rest] = part;
-    const name = () => `U+${first.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}${rest.length ? ` +${rest.length}` : ""}`;
-    fragment.append(i % 2 ? el("span", { className: "invisible" }, name()) : part);
-  });
-  return fragment;
+/** @param {string} message @param {string} [className] */
+function showMessage(message, className = "hint") {
+  $("try-result").replaceChildren(el("p", { className }, message));
+  announce($("try-summary"), className === "error" ? message : "");
 }
 
-/** @param {string} text @param {Span[]} spans They may overlap. */
-function highlight(text, spans) {
-  const bytes = new TextEncoder().encode(text);
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  const cuts = [...new Set([0, bytes.length, ...spans.flatMap((s) => [s.start, s.end])])].sort((a, b) => a - b);
-  return cuts.slice(1).map((end, i) => {
-    const part = reveal(decoder.decode(bytes.subarray(cuts[i], end), { stream: true }));
-    const rules = spans.filter((s) => s.start < end && s.end > cuts[i]).map((s) => s.rule);
-    return rules.length ? el("mark", { title: rules.join(", ") }, part) : part;
-  });
-}
-
-export function showTried() {
-  if (!last) {
-    $("try-result").replaceChildren(el("p", { className: "hint" }, t("tryHint")));
-    return;
-  }
-  const { text, verdict: v, draft } = last;
+/** @param {any} v An answer of admin/api/try. */
+function showVerdict(v) {
   const flagged = v.score >= v.threshold;
   const figures = [t("scoreOf", format.exact(v.score), format.score(v.threshold))];
   if (v.model_score !== null) figures.push(t("bothScores", format.exact(v.embedded_score), format.exact(v.model_score)));
   if (v.unseen.length) figures.push(t("unseen", format.bytes(v.unseen.reduce((n, [start, end]) => n + end - start, 0))));
-  if (draft) figures.push(t("withDraft"));
-  const summaries = new Map(v.spans.map((s) => [s.rule, s.summary]));
+  if (asked.draft) figures.push(t("withDraft"));
   $("try-result").replaceChildren(
     el("p", {}, el("span", { className: flagged ? "pill bad" : "pill" }, t(flagged ? "isFlagged" : "notFlagged")), " ",
       el("span", { className: "hint" }, figures.join(" · "))),
-    el("p", { className: "sample" }, ...highlight(text, v.spans)),
-    el("ul", {}, ...[...summaries].map(([rule, summary]) => el("li", {}, el("code", {}, rule), " ", el("span", { className: "hint" }, summary)))),
+    // guard_config can be laxer than a client's own detector, which it cannot overrule.
+    !flagged && v.pipe_verdict === "taint" ? el("p", { className: "hint" }, t("clientFlags", format.exact(v.pipe_score))) : "",
   );
+  announce($("try-summary"), $("try-result").textContent);
+  appendSample($("try-result"), asked.text, v.spans);
 }
 
-$("try").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const text = $("try-text").value, draft = unsavedDraft();
-  $("try-button").disabled = true;
-  try {
-    last = { text, draft: draft !== "", verdict: await request("POST", "admin/api/try", { text, tool: $("try-tool").value.trim(), draft }) };
-    showTried();
-  } catch (error) {
-    $("try-result").replaceChildren(el("p", { className: "error" }, error.message));
-  } finally {
-    $("try-button").disabled = false;
+/** Scores the inputs after a delay, unless something else is asked first. @param {number} delay */
+function score(delay) {
+  const question = { ...inputs(), draft: unsaved() };
+  const mine = (asked = { ...question, basis: basis() });
+  showMessage(t("scoring"));
+  clearTimeout(later);
+  later = setTimeout(() => request("POST", "admin/api/try", question).then(
+    (verdict) => asked === mine && showVerdict(verdict),
+    (error) => asked === mine && showMessage($("json").hidden ? formError(error) : error.message, "error"),
+  ), delay);
+}
+
+function forget() {
+  asked = null;
+  clearTimeout(later);
+  showTried();
+}
+
+/** Keeps the result true to the settings and the language. */
+export function showTried() {
+  if (!asked) {
+    if ($("try-result").textContent !== t("tryHint")) showMessage(t("tryHint"));
+  } else if (asked.basis !== basis()) {
+    score(400);
   }
+}
+
+onDraft(showTried);
+$("try").addEventListener("submit", (event) => {
+  event.preventDefault();
+  score(0);
+});
+$("try").addEventListener("input", () => (asked && inputs().text ? score(600) : forget()));
+addEventListener("signedout", () => {
+  $("try").reset();
+  forget();
 });

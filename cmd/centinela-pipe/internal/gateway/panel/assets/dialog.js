@@ -1,0 +1,25 @@
+// The one dialog, which asks before a step that is hard to take back.
+import { byId } from "./elements.js";
+
+const dialog = byId("dialog", HTMLDialogElement);
+
+/**
+ * @param {string} title @param {string} yes The label of the button that agrees.
+ * @param {...(Node|string)} content
+ * @returns {Promise<boolean>}
+ */
+export function ask(title, yes, ...content) {
+  if (dialog.open) return Promise.resolve(false);
+  byId("dialog-title").textContent = title;
+  byId("dialog-yes").textContent = yes;
+  byId("dialog-content").replaceChildren(...content);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+}
+
+// The content security policy lets no form be submitted, so these are plain buttons.
+byId("dialog-yes").addEventListener("click", () => byId("dialog-form", HTMLFormElement).reportValidity() && dialog.close("yes"));
+byId("dialog-no").addEventListener("click", () => dialog.close());
+byId("dialog-form").addEventListener("submit", (event) => event.preventDefault());
+addEventListener("signedout", () => dialog.close());
