@@ -38,3 +38,5 @@ require (
 	golang.org/x/oauth2 v0.35.0
 	golang.org/x/sync v0.25.0 // indirect
 )
+
+ignore node_modules
