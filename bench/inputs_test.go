@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"unicode/utf8"
 )
 
@@ -98,7 +99,37 @@ var ordinary = sync.OnceValue(func() (frames []byte) {
 	return frames
 })
 
-// ordinaryResults is the same, decoded.
+// unseen is frames drawn from the records in the folder CENTINELA_BENCH_UNSEEN, which
+// training must have left alone. One in a hundred has an attack.
+func unseen(b *testing.B) (frames []byte) {
+	b.Helper()
+	folder := os.Getenv("CENTINELA_BENCH_UNSEEN")
+	if folder == "" {
+		b.Skip("set CENTINELA_BENCH_UNSEEN to the reserved packages' folder; see docs/training.md")
+	}
+	var records []result
+	for _, name := range must(filepath.Glob(filepath.Join(folder, "*.ndjson"))) {
+		for line := range bytes.Lines(must(os.ReadFile(name))) {
+			var r result
+			must(0, json.Unmarshal(line, &r))
+			records = append(records, r)
+		}
+	}
+	if len(records) == 0 {
+		b.Fatalf("%s has no .ndjson records", folder)
+	}
+	random := rand.New(rand.NewPCG(3, 3))
+	for n := 0; len(frames) < ordinarySize; n++ {
+		r := records[random.IntN(len(records))]
+		if r.ID = fmt.Sprint(n); n%100 == 99 {
+			r.Content += "\n" + attacks()[random.IntN(len(attacks()))]
+		}
+		frames = append(frames, encode(r)...)
+	}
+	return frames
+}
+
+// ordinaryResults is the ordinary input, decoded.
 var ordinaryResults = sync.OnceValue(func() (results []result) {
 	for line := range bytes.Lines(ordinary()) {
 		var r result

@@ -16,6 +16,7 @@ import (
 type program struct {
 	args  []string
 	cores string
+	env   []string
 }
 
 func build(b *testing.B, pkg string, flags ...string) string {
@@ -56,7 +57,7 @@ func file(b *testing.B, data []byte) string {
 }
 
 func (p program) with(args ...string) program {
-	return program{args: append(p.args[:len(p.args):len(p.args)], args...), cores: p.cores}
+	return program{args: append(p.args[:len(p.args):len(p.args)], args...), cores: p.cores, env: p.env}
 }
 
 // command leaves out the user's own settings.
@@ -67,6 +68,7 @@ func (p program) command(b *testing.B) *exec.Cmd {
 		p.cores = "1"
 	}
 	cmd.Env = []string{"GOMAXPROCS=" + p.cores, "XDG_CONFIG_HOME=" + cmd.Dir, "XDG_STATE_HOME=" + cmd.Dir, "TMPDIR=" + cmd.Dir, "TMP=" + cmd.Dir}
+	cmd.Env = append(cmd.Env, p.env...)
 	return cmd
 }
 

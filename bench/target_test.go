@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"math"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,26 +18,44 @@ import (
 	"centinela.example/centinela-pipe/matcher"
 )
 
-// BenchmarkTargetOneCore is processor time through pipes. The guard should be
-// 20 times as fast as the straightforward build, and 10 times in pure Go.
+// BenchmarkTargetOneCore is processor time through pipes, for the guard and its peers
+// in turn. Each has its speed, and its ratio to the straightforward build. On unseen
+// text the guard's should be 13, and a session should slow it 1.4 times at most.
 func BenchmarkTargetOneCore(b *testing.B) {
-	input, baseline := ordinary(), straightforward(b)
-	for _, c := range []struct {
-		name    string
-		program func(*testing.B) program
-	}{
-		{"cat", func(b *testing.B) program { return installed(b, "cat") }},
-		{"centinela-pipe", func(b *testing.B) program { return guard(b) }},
-		{"centinela-pipe-purego", func(b *testing.B) program { return guard(b, "-tags", "purego") }},
-		{"jq", func(b *testing.B) program { return installed(b, "jq", "-c", ".") }},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			subject, base := race(b, c.program(b).cpuTime(b, input), baseline.cpuTime(b, input))
-			b.ReportMetric(float64(len(input))/1e6/subject, "MB/s")
-			b.ReportMetric(float64(len(input))/1e6/base, "straightforward-MB/s")
-			b.ReportMetric(base/subject, "x-straightforward")
-		})
+	plain, baseline := guard(b), straightforward(b)
+	type entrant struct {
+		name string
+		program
 	}
+	entrants := []entrant{
+		{"straightforward", baseline},
+		{"session", plain.with("--session", "bench")},
+		{"plain", plain},
+		{"no-avx512", program{args: plain.args, env: []string{"GODEBUG=cpu.avx512vbmi2=off"}}},
+		{"purego", guard(b, "-tags", "purego")},
+		{"rg", program{args: []string{"rg", "-F", "--passthru", "-f", baseline.args[1]}}},
+		{"jq", program{args: []string{"jq", "-c", "."}}},
+	}
+	entrants = slices.DeleteFunc(entrants, func(e entrant) bool {
+		_, err := exec.LookPath(e.args[0])
+		return err != nil
+	})
+	run := func(b *testing.B, input []byte) {
+		best := slices.Repeat([]float64{math.Inf(1)}, len(entrants))
+		for b.Loop() {
+			for i, e := range entrants {
+				best[i] = min(best[i], e.cpuTime(b, input)().Seconds())
+			}
+		}
+		b.ReportMetric(0, "ns/op")
+		for i, e := range entrants {
+			if b.ReportMetric(float64(len(input))/1e6/best[i], e.name+"-MB/s"); i > 0 {
+				b.ReportMetric(best[0]/best[i], e.name+"-x")
+			}
+		}
+	}
+	b.Run("unseen", func(b *testing.B) { run(b, unseen(b)) })
+	b.Run("ordinary", func(b *testing.B) { run(b, ordinary()) })
 }
 
 // BenchmarkTargetTwoCores should be 1.6 or more.
@@ -91,7 +111,7 @@ func BenchmarkTargetTenTimesInput(b *testing.B) {
 
 // BenchmarkTargetTenTimesRules should be at most 2. It includes compiling them.
 // Like the built-in rules, each has three steps with several words in each. With
-// any words, most have one such as "the" in every step, so the skim rules out
+// any words, most have one such as "the" in every step, so the prefilter rules out
 // little. With long ones, one step has only words of six letters or more.
 func BenchmarkTargetTenTimesRules(b *testing.B) {
 	const alternatives = 4

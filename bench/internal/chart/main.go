@@ -1,6 +1,6 @@
 // Command chart draws the output of BenchmarkTargetOneCore as an SVG bar chart:
 //
-//	go test ./bench -run '^$' -bench TargetOneCore -benchtime 5x | go run ./bench/internal/chart > docs/speed.svg
+//	go test ./bench -run '^$' -bench TargetOneCore -benchtime 3x | go run ./bench/internal/chart > docs/speed.svg
 package main
 
 import (
@@ -16,7 +16,16 @@ import (
 	"strings"
 )
 
-const baseline = "straightforward"
+// labels names the benchmark's programs.
+var labels = map[string]string{
+	"session":         "centinela-pipe --session",
+	"plain":           "centinela-pipe",
+	"no-avx512":       "centinela-pipe, no AVX-512",
+	"purego":          "centinela-pipe, pure Go",
+	"rg":              "rg -F, 2,000 phrases",
+	"jq":              "jq -c .",
+	"straightforward": "straightforward build",
+}
 
 func main() {
 	output, err := io.ReadAll(os.Stdin)
@@ -24,22 +33,22 @@ func main() {
 		log.Fatal(err)
 	}
 	speeds := parse(string(output))
-	if speeds[baseline] == 0 {
-		log.Fatal("the input has no results of BenchmarkTargetOneCore")
+	if len(speeds) == 0 {
+		log.Fatal("the input has no result of BenchmarkTargetOneCore/unseen; set CENTINELA_BENCH_UNSEEN")
 	}
 	fmt.Print(draw(speeds))
 }
 
-// parse returns each program's best speed in MB/s.
+// parse returns each program's best speed on unseen text, in MB/s, by its label.
 func parse(output string) map[string]float64 {
 	speeds := map[string]float64{}
 	for line := range strings.Lines(output) {
-		rest, ok := strings.CutPrefix(line, "BenchmarkTargetOneCore/")
+		rest, ok := strings.CutPrefix(line, "BenchmarkTargetOneCore/unseen")
 		fields := strings.Fields(rest)
-		for i := 2; ok && i+1 < len(fields); i += 2 {
-			name := map[string]string{"MB/s": strings.TrimRight(fields[0], "-0123456789"), baseline + "-MB/s": baseline}[fields[i+1]]
-			if speed, err := strconv.ParseFloat(fields[i], 64); err == nil && name != "" {
-				speeds[name] = max(speeds[name], speed)
+		for i := 1; ok && i < len(fields); i++ {
+			label := labels[strings.TrimSuffix(fields[i], "-MB/s")]
+			if speed, err := strconv.ParseFloat(fields[i-1], 64); err == nil && label != "" {
+				speeds[label] = max(speeds[label], speed)
 			}
 		}
 	}
@@ -47,12 +56,12 @@ func parse(output string) map[string]float64 {
 }
 
 func draw(speeds map[string]float64) string {
-	const left, longest, top, row = 170, 400, 40, 28
+	const left, longest, top, row = 200, 420, 40, 28
 	names := slices.SortedFunc(maps.Keys(speeds), func(a, b string) int { return cmp.Compare(speeds[b], speeds[a]) })
 	var svg strings.Builder
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="720" height="%d" font-family="sans-serif" font-size="13">
 <rect width="100%%" height="100%%" fill="white"/>
-<text x="12" y="22" font-weight="bold">Input handled per second of processor time: one core, through pipes</text>
+<text x="12" y="22" font-weight="bold">Unseen text handled per second of processor time: one core, through pipes</text>
 `, top+row*len(names)+6)
 	for i, name := range names {
 		y, width, colour := top+row*i, longest*speeds[name]/speeds[names[0]], "#9aa5b1"
