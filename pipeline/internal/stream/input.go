@@ -51,7 +51,6 @@ type input struct {
 	// turn is held by the one worker that may call next.
 	turn sync.Mutex
 	src  *frame.Reader
-	raw  io.Reader
 
 	// mu guards what follows. It is let go while a Read blocks, so that the
 	// stream can be ended then.
@@ -59,7 +58,6 @@ type input struct {
 	splitter splitter
 	carry    []byte // read, but in no batch yet; it lies in some worker's buffer
 	stopped  bool
-	widened  bool
 
 	issued atomic.Uint64 // tickets
 	// waitingSince is when the pending Read began, counted from epoch; else 0.
@@ -68,7 +66,7 @@ type input struct {
 }
 
 func (in *input) init(src io.Reader, config *Config) {
-	in.src, in.raw, in.epoch = frame.NewReader(src), src, time.Now()
+	in.src, in.epoch = frame.NewReader(tunedReader(src)), time.Now()
 	in.splitter.init(config)
 }
 
@@ -86,10 +84,6 @@ func (in *input) next(b *batch, buf []byte) bool {
 		n, err := in.read(buf[old:min(old+readSize, len(buf))])
 		if in.stopped {
 			break
-		}
-		if n >= busySize && !in.widened {
-			in.widened = true
-			widen(in.raw)
 		}
 		if b.last = err != nil; !errors.Is(err, io.EOF) {
 			b.err = err

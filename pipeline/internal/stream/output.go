@@ -28,12 +28,10 @@ type output struct {
 	ended  bool
 	err    error
 
-	dst        io.Writer
 	compressor frame.Writer
 	frames     *bufio.Writer
 	events     *bufio.Writer // the same as frames, unless they have been moved
 	alerts     *bufio.Writer
-	widened    bool
 
 	text       textRun
 	lines      int64 // line ends passed so far
@@ -52,7 +50,7 @@ type posted struct {
 }
 
 func (o *output) init(dst io.Writer, config *Config, in *input) (err error) {
-	o.config, o.in, o.dst = config, in, dst
+	o.config, o.in, dst = config, in, tunedWriter(dst)
 	o.done, o.turn.L, o.noticed = make(chan struct{}), &o.mu, map[string]bool{}
 	if config.Compression != "" {
 		if o.compressor, err = frame.NewWriter(dst, config.Compression); err != nil {
@@ -119,10 +117,6 @@ func (o *output) commit(w *worker, whole bool) {
 	if b.last {
 		o.finish(b.err)
 		return
-	}
-	if b.busy && !o.widened {
-		o.widened = true
-		widen(o.dst)
 	}
 	o.flush()
 	o.text.awaitPause()
