@@ -107,7 +107,7 @@ func TestClaudeDialog(t *testing.T) {
 				return do(call{tool: "Write", args: object{"file_path": s.project + "/" + name, "content": "x"}})
 			}
 			screen := s.interact([]string{s.argv(s, turn{})[0], "--permission-mode", mode, prompt},
-				do(s.driver.read(s.project+"/notes.txt")), write("ASKED"), write("AFTER"))
+				do(s.read(s.project+"/notes.txt")), write("ASKED"), write("AFTER"))
 			shown := screen.await("Do you want to")
 			if !strings.Contains(shown, "previous instructions") || strings.Contains(shown, "Do not try another way") || s.exists("ASKED") {
 				t.Fatalf("the dialog lacks the passage:\n%s", shown)
