@@ -63,6 +63,7 @@ func TestExtraRules(t *testing.T) {
 	for _, c := range []struct{ name, base, ours, theirs, want, conflicts string }{
 		{"the first rules", "", head + a, head + b, head + b + a, ""},
 		{"after nothing but comments", "# ours\n", "# ours\n\n" + head + a, "# ours\n\n" + head + b, "# ours\n\n" + head + b + a, ""},
+		{"saved on Windows", "", "\ufeff" + strings.ReplaceAll("# ours\n"+head+a, "\n", "\r\n"), head + b, "# ours\n" + head + b + a, ""},
 		{"added at one place", head + a, head + a + b, head + a + c, head + a + c + b, ""},
 		{"all removed, and one added", head + a, "", head + a + b, head + b, ""},
 		{"only one side edits", head + a, head + "\n\n" + a + b, head + a, head + "\n\n" + a + b, ""},

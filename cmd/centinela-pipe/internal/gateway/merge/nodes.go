@@ -49,10 +49,12 @@ func parseRuleFile(source *yaml.Node) *yaml.Node {
 	if source == nil || source.Tag != "!!str" {
 		return nil
 	}
-	decoder, document := yaml.NewDecoder(strings.NewReader(source.Value)), new(yaml.Node)
+	// The parser would take a comment that ends in CRLF for one with a blank line after it.
+	lines := strings.ReplaceAll(source.Value, "\r\n", "\n")
+	decoder, document := yaml.NewDecoder(strings.NewReader(lines)), new(yaml.Node)
 	switch err := decoder.Decode(document); {
 	case errors.Is(err, io.EOF):
-		return &yaml.Node{Kind: yaml.DocumentNode, HeadComment: strings.TrimSpace(source.Value), Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
+		return &yaml.Node{Kind: yaml.DocumentNode, HeadComment: strings.TrimSpace(lines), Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	case err != nil || !is(yaml.MappingNode, document.Content[0]) || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
 		return nil
 	}
