@@ -72,7 +72,7 @@ func (t inline) Run(_ string, run func(testscript.T)) { run(t) }
 
 func TestAnAttackGoesFromAHookToIncidentsAndTheCollector(t *testing.T) {
 	collector := gatewaytest.StartCollector(t)
-	teamStory(t, "attack.txtar", "--otlp-endpoint", collector.URL)
+	g := teamStory(t, "attack.txtar", "--otlp-endpoint", collector.URL)
 	gatewaytest.Eventually(t, "the collector has the answer", func() bool { return len(collector.Records()) >= 3 })
 	machine, _ := os.Hostname()
 	records := collector.Records()
@@ -85,6 +85,16 @@ func TestAnAttackGoesFromAHookToIncidentsAndTheCollector(t *testing.T) {
 	if records[0].Attributes["centinela.origin"] != "docs.example/setup" || strings.Contains(fmt.Sprint(records), "PRIVATE") {
 		t.Errorf("%+v", records)
 	}
+
+	t.Run("panel", func(t *testing.T) {
+		browser := gatewaytest.StartBrowser(t)
+		browser.Open(g.url+"/admin#incidents", 1280)
+		browser.Type("#token", testAdminToken)
+		browser.Press("Enter")
+		for _, text := range []string{"ana-laptop", machine, "shop", "docs.example/setup"} {
+			browser.See("#incident-list", text)
+		}
+	})
 }
 
 func TestAGatewayCanReportItsOwnConversations(t *testing.T) {

@@ -311,6 +311,6 @@ components:
       required: [error, message]
       properties:
         error:
-          enum: [invalid, unauthorized, foreign_origin, disabled, not_found, too_large, rate_limited, too_many_sessions, busy, store_unavailable, not_ready, internal, conflict, store]
+          enum: [invalid, unauthorized, foreign_origin, disabled, not_found, too_large, rate_limited, too_many_sessions, busy, store_unavailable, not_ready, internal, conflict, store, unconfirmed]
         field: {type: string}
         message: {type: string}

@@ -53,11 +53,11 @@ func teamFailed(w http.ResponseWriter, r *http.Request, err error) {
 	case errors.Is(err, team.ErrTaken), errors.Is(err, team.ErrFull):
 		fail(w, http.StatusConflict, problem{Code: "conflict", Message: say.Error(err)})
 	case r.Method != http.MethodGet:
-		fail(w, http.StatusServiceUnavailable, problem{Code: "store", Message: say.Say(
+		fail(w, http.StatusServiceUnavailable, problem{Code: "unconfirmed", Message: say.Say(
 			"the store did not confirm the change, which may yet take effect: look again before you repeat it (%v)",
 			"el almacén no ha confirmado el cambio, que aún podría aplicarse: compruébalo antes de repetirlo (%v)", err)})
 	default:
-		fail(w, http.StatusServiceUnavailable, problem{Code: "store", Message: say.Error(err)})
+		storeFailed(w, r, err)
 	}
 }
 

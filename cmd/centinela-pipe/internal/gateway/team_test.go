@@ -186,6 +186,9 @@ func TestTokensOutliveTheStore(t *testing.T) {
 		r.as(live, "POST /v1/reports", auditLine("1", `"type":"detection"`)).want(t, http.StatusServiceUnavailable)
 	}
 	old.as(revoked, "POST /v1/reports", "").want(t, http.StatusUnauthorized)
+	if code := old.admin("POST /v1/clients", `{"name":"new"}`).member("error"); code != "unconfirmed" {
+		t.Errorf("a change gives %v", code)
+	}
 	redis.Restart()
 	fresh.eventually("the token works", func() bool { return fresh.as(live, "POST /v1/reports", "").status == http.StatusOK })
 	fresh.as(revoked, "POST /v1/reports", "").want(t, http.StatusUnauthorized)
