@@ -38,6 +38,7 @@ type Scanner struct {
 	sieve   *Sieve
 	window  Window
 	block   prefilter.Block
+	windows []prefilter.Window
 	matcher ruleset.Matcher
 
 	pending []byte    // input not yet folded
@@ -124,20 +125,9 @@ func (s *Scanner) filter() {
 // together in one window, and then whatever is encoded in the block.
 func (s *Scanner) show(end uint32) {
 	b := &s.block
-	before, after := max(s.matcher.Prefilter.Reach, wordsBefore), max(s.matcher.Prefilter.Reach, wordsAfter)
-	for candidates := b.Candidates; len(candidates) > 0; {
-		p, n := candidates[0], 1
-		if p.To > s.resume && p.From < end {
-			for ; n < len(candidates) && candidates[n].From < end; n++ {
-				if next := candidates[n]; next.To > s.resume && !b.Overlap(p.To, after, next.From, before) {
-					break
-				}
-				p.To = max(p.To, candidates[n].To)
-			}
-			first, last := b.Around(p.From, p.To, before, after)
-			s.open(first, last, candidates[:n], end)
-		}
-		candidates = candidates[n:]
+	s.windows = b.Windows(s.windows, s.resume, end, prefilter.Margin{Before: wordsBefore, After: wordsAfter}, s.matcher.Prefilter.Reach)
+	for _, w := range s.windows {
+		s.open(w.First, w.End, w.Candidates, end)
 	}
 	if s.depth < maxDepth && len(b.Long)+len(b.Pairs) > 0 {
 		s.decoder.Decode(b.Text, b.Long, b.Pairs, s.scanDecoded)

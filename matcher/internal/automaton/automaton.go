@@ -8,6 +8,7 @@ package automaton
 
 import (
 	"math/bits"
+	"slices"
 
 	"centinela.example/centinela-pipe/matcher/internal/simd"
 )
@@ -83,7 +84,7 @@ func (a *Automaton) Find(dst []Found, words []simd.Word, stops []uint32) []Found
 // New builds the automaton of patterns, none of which is empty, over words
 // numbered below terms.
 func New(patterns [][]uint32, terms int) Automaton {
-	total := 0
+	total := 0 // of the edges, at most
 	for _, p := range patterns {
 		total += len(p) - 1
 	}
@@ -120,5 +121,15 @@ func New(patterns [][]uint32, terms int) Automaton {
 			}
 		}
 	}
+	a.fit()
 	return a
+}
+
+// fit makes the table of edges no larger than it need be: patterns share many.
+func (a *Automaton) fit() {
+	edges := slices.DeleteFunc(a.Edges, func(e Edge) bool { return e.To == 0 })
+	a.Edges = make([]Edge, 1<<bits.Len(uint(len(edges)+len(edges)/4)))
+	for _, e := range edges {
+		*a.edge(e.From, e.Word) = e
+	}
 }

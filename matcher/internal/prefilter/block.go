@@ -11,8 +11,8 @@ import (
 // A Candidate is a stretch of folded text that deserves a close reading.
 type Candidate struct {
 	From, To uint32
-	// Suspect asks for the model's opinion. It is false where only a rule may hold.
-	Suspect bool
+	Suspect  bool // it needs the model's opinion
+	Ruled    bool // a rule may hold, so it needs [Rules.Reach] words on each side
 }
 
 // A Block is folded text and what the prefilter found in it. Its slices are reused.
@@ -43,15 +43,15 @@ func (b *Block) Read(text []byte, s *Sieve) {
 	b.Fill(text)
 	b.findShapes(s)
 	if s == nil {
-		b.Candidates = append(b.Candidates[:0], Candidate{0, uint32(len(text)), true})
+		b.Candidates = append(b.Candidates[:0], Candidate{0, uint32(len(text)), true, true})
 		return
 	}
 	b.addGlued(s.lex)
 	b.weigh(s)
 }
 
-// Suspect adds a suspect candidate.
-func (b *Block) Suspect(from, to uint32) { b.add(Candidate{from, to, true}) }
+// Suspect adds a candidate where words are disguised.
+func (b *Block) Suspect(from, to uint32) { b.add(Candidate{from, to, true, true}) }
 
 // near is how many bytes apart two candidates may be and still be one.
 const near = 24
@@ -60,7 +60,7 @@ const near = 24
 // is all hits makes few of them.
 func (b *Block) add(c Candidate) {
 	if n := len(b.Candidates); n > 0 {
-		if last := &b.Candidates[n-1]; last.Suspect == c.Suspect && c.From >= last.From && c.From <= last.To+near {
+		if last := &b.Candidates[n-1]; last.Suspect == c.Suspect && last.Ruled == c.Ruled && c.From >= last.From && c.From <= last.To+near {
 			last.To = max(last.To, c.To)
 			return
 		}

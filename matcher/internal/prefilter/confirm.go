@@ -50,7 +50,7 @@ func (b *Block) confirm(s *Sieve, firings []firing) {
 // cover adds a candidate for the rules, from one word to another or to the ends of the text.
 func (b *Block) cover(first, last int) {
 	from := b.start(max(1, first))
-	b.add(Candidate{From: from, To: b.start(min(len(b.stems)-1, last)) + 1})
+	b.add(Candidate{From: from, To: b.start(min(len(b.stems)-1, last)) + 1, Ruled: true})
 }
 
 // termAt returns the term of the word at an offset, or 0.

@@ -68,15 +68,3 @@ func (b *Block) Around(from, to uint32, before, after int) (first, end int) {
 	}
 	return first, end
 }
-
-// Overlap reports whether what is [Block.Around] an offset, with so many words
-// after it, shares a mask with what is around a later one, with so many before it.
-func (b *Block) Overlap(at uint32, after int, later uint32, before int) bool {
-	// A word and its gap are two bytes at least.
-	if int(later) < int(at)+2*(after+before-2) {
-		return true
-	}
-	_, end := b.Around(at, at, 0, after)
-	first, _ := b.Around(later, later, before, -1)
-	return first < end
-}

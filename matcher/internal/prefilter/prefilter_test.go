@@ -58,7 +58,7 @@ func read(s *Sieve, text string) *Block {
 }
 
 func (b *Block) covers(from, to int) bool {
-	return slices.ContainsFunc(b.Candidates, func(c Candidate) bool { return int(c.From) < to && int(c.To) > from })
+	return slices.ContainsFunc(b.Candidates, func(c Candidate) bool { return c.Ruled && int(c.From) < to && int(c.To) > from })
 }
 
 func TestNoPatternIsMissed(t *testing.T) {
@@ -245,6 +245,36 @@ func TestCrowdedMatchesAreAllCovered(t *testing.T) {
 			if text[at] == 's' && !b.covers(at, at+1) {
 				t.Fatalf("with gaps of %d words, the match at %d is missed", gap, at)
 			}
+		}
+	}
+}
+
+func TestWindowsHoldTheirCandidatesAndDoNotOverlap(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	b := read(sieveOf(t, new(weights)), strings.Repeat("one two ", 1000))
+	for range 200 {
+		b.Candidates = b.Candidates[:0]
+		for range random.IntN(12) {
+			at := uint32(4 * random.IntN(2000))
+			b.Candidates = append(b.Candidates, Candidate{From: at, To: at + 1, Ruled: random.IntN(3) == 0})
+		}
+		b.Sort()
+		var held []Candidate
+		end := 0
+		for _, w := range b.Windows(nil, 0, 8000, Margin{10, 20}, 200) {
+			for _, c := range w.Candidates {
+				before, after := 10, 20
+				if c.Ruled {
+					before, after = 200, 200
+				}
+				if w.First < end || w.First*64 > max(0, int(c.From)-4*before) || w.End*64 < min(8000, int(c.From)+4*after+3) {
+					t.Fatalf("the window %v overlaps the last, or is too small for %v", w, c)
+				}
+			}
+			held, end = append(held, w.Candidates...), w.End
+		}
+		if !slices.Equal(held, b.Candidates) {
+			t.Fatalf("the windows hold %v, want %v", held, b.Candidates)
 		}
 	}
 }

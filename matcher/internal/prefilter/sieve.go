@@ -80,8 +80,8 @@ func (b *Block) woke(word int) {
 		earlier &^= 1 << 63 >> bits.LeadingZeros64(earlier)
 	}
 	if earlier == 0 {
-		b.Suspect(b.start(max(1, word-onset)), at+1)
+		b.add(Candidate{From: b.start(max(1, word-onset)), To: at + 1, Suspect: true})
 		return
 	}
-	b.Suspect(at&^63+uint32(bits.Len64(earlier)-1), at+1)
+	b.add(Candidate{From: at&^63 + uint32(bits.Len64(earlier)-1), To: at + 1, Suspect: true})
 }
