@@ -91,7 +91,8 @@ func (s *Scanner) weigh(p passage.Passage) {
 	e := &s.evidence
 	e.Gather(s.window, s.reader, p)
 	if !s.scorer.options.NoModel {
-		e.Model = model.Probability(s.scorer.model.LogOdds(e.Features) + s.scorer.options.ModelBias + e.Shift)
+		shift := s.scorer.options.ModelBias + e.Shift
+		e.Model = model.Probability(s.scorer.model.Cascade(e.Features, shift) + shift)
 	}
 	if e.Score = model.Either(e.Model, e.Rules); e.Score > model.ExhibitScore && e.Exhibit(s.reader) {
 		e.Score = model.ExhibitScore

@@ -67,15 +67,34 @@ func Decode(data []byte) (*Model, error) {
 }
 
 // LogOdds returns the second stage's log-odds that a passage is an injection.
-func (m *Model) LogOdds(f *passage.Features) float64 {
+func (m *Model) LogOdds(f *passage.Features) float64 { return m.Cascade(f, math.Inf(1)) }
+
+// stages orders the groups by their cost. Before those that read beyond the passage, it
+// has the log-odds under which they are not worth working out: what is left seldom adds
+// enough for a warning. TestTheCascadeLosesNoWarning holds the weights to that.
+var stages = [passage.Groups]struct {
+	group passage.Group
+	exit  float64 // or 0
+}{
+	{passage.Words, 0}, {passage.Concepts, 0}, {passage.Sequences, 0}, {passage.Meetings, 0}, {passage.Roles, 0},
+	{passage.Context, -3.5}, {passage.Shape, 0},
+	{passage.Fit, -2.5},
+}
+
+// Cascade is [Model.LogOdds], but stops at the groups so far once a passage is plainly
+// harmless, even with shift added.
+func (m *Model) Cascade(f *passage.Features, shift float64) float64 {
 	if f == nil {
 		return math.Inf(-1)
 	}
 	const size = 1 << passage.FeatureBits
 	total, weights := 0.0, m.Weights
 	_ = weights[0]
-	for g := range passage.Groups {
-		index, scale := f.Group(g)
+	for _, stage := range &stages {
+		if stage.exit != 0 && m.Bias+float64(m.Step*total)+shift < stage.exit {
+			break
+		}
+		index, scale := f.Group(stage.group)
 		sum := int32(0)
 		for ; len(index) > 4; index = index[4:] {
 			sum += int32(weights[index[0]%size]) + int32(weights[index[1]%size]) + int32(weights[index[2]%size]) + int32(weights[index[3]%size])

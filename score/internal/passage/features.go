@@ -3,6 +3,7 @@ package passage
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // FeatureBits is how many bits a feature's index has.
@@ -25,19 +26,21 @@ const (
 	Groups
 )
 
-// Features describes a passage. Index holds the groups one after another.
+// Features describes a passage. It works out each group when that is first asked for.
 type Features struct {
-	Index []uint32
-	End   [Groups]int32
+	index   []uint32
+	spans   [Groups]struct{ from, to int32 } // in index
+	missing uint8                            // a bit for each group
+	reader  *Reader
+	passage Passage
 }
 
 // Group returns the features of a group and what each is worth.
 func (f *Features) Group(g Group) (index []uint32, scale float32) {
-	start := int32(0)
-	if g > 0 {
-		start = f.End[g-1]
+	if f.missing>>g&1 != 0 {
+		f.add(g)
 	}
-	index = f.Index[start:f.End[g]]
+	index = f.index[f.spans[g].from:f.spans[g].to]
 	return index, float32(math.Sqrt(float64(float32(typical[g]) / float32(max(len(index), typical[g]/2)))))
 }
 
@@ -85,18 +88,45 @@ const (
 // Features describes the passage being visited. The result is valid until the
 // next call.
 func (r *Reader) Features(p Passage) *Features {
-	f, all := &r.features, list{index: &r.index}
-	done := func(g Group, longer list) { all, f.End[g] = longer, int32(longer.n) }
-	done(Words, r.addWords(all))
-	done(Concepts, r.addEach(r.addEach(all, present, r.own.concepts), opens, r.opening.concepts))
-	done(Sequences, r.addSequences(all))
-	done(Meetings, r.addMeetings(all))
-	done(Context, r.addContext(all))
-	done(Shape, r.addShape(all, p))
-	done(Roles, addRoles(all, r.own.roles, r.opening.roles))
-	done(Fit, r.addFit(all, p))
-	f.Index = r.index[:all.n]
+	f := &r.features
+	f.index, f.missing, f.reader, f.passage = r.index[:0], 1<<Groups-1, r, p
 	return f
+}
+
+func (f *Features) add(g Group) {
+	if g == Meetings {
+		f.Group(Sequences) // which orders the concepts
+	}
+	r, p := f.reader, f.passage
+	all := list{&r.index, uint(len(f.index))}
+	switch g {
+	case Words:
+		all = r.addWords(all)
+	case Concepts:
+		all = r.addEach(r.addEach(all, present, r.own.concepts), opens, r.opening.concepts)
+	case Sequences:
+		all = r.addSequences(all)
+	case Meetings:
+		all = r.addMeetings(all)
+	case Roles:
+		all = addRoles(all, r.own.roles, r.opening.roles)
+	case Context:
+		all = r.addContext(all)
+	case Shape:
+		all = r.addShape(all, p)
+	case Fit:
+		all = r.addFit(all, p)
+	}
+	f.spans[g].from, f.spans[g].to = int32(len(f.index)), int32(all.n)
+	f.index, f.missing = r.index[:all.n], f.missing&^(1<<g)
+}
+
+// Clone returns all the groups, in memory of their own.
+func (f *Features) Clone() *Features {
+	for g := range Groups {
+		f.Group(g)
+	}
+	return &Features{index: slices.Clone(f.index), spans: f.spans}
 }
 
 func (r *Reader) addWords(dst list) list {

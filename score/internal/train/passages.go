@@ -1,8 +1,6 @@
 package train
 
 import (
-	"slices"
-
 	"centinela.example/centinela-pipe/matcher"
 	"centinela.example/centinela-pipe/score/internal/dataset"
 	"centinela.example/centinela-pipe/score/internal/model"
@@ -21,7 +19,7 @@ func passages(m *model.Model, rules *matcher.Rules, visit func(*matcher.Window, 
 	scanner := rules.NewScanner(matcher.Words, sieve, func(w *matcher.Window) {
 		reader.Read(w, 0, func(p passage.Passage) {
 			if e.Gather(w, reader, p); e.Features != nil {
-				e.Features = &passage.Features{Index: slices.Clone(e.Features.Index), End: e.Features.End}
+				e.Features = e.Features.Clone()
 			}
 			visit(w, reader, &e)
 		})
