@@ -47,10 +47,11 @@ type Bucket struct {
 }
 
 // cells returns the two places of a stem in the Bloom filter, before they are cut to
-// its size.
+// its size. They share a cache line.
 func cells(bucket uint32, stem uint64) (first, second uint64) {
 	hash := stem * (uint64(2*bucket+1) * 0xc2b2ae3d27d4eb4f)
-	return hash >> (64 - bloomBits), hash >> (64 - 2*bloomBits)
+	first = hash >> (64 - bloomBits)
+	return first, first ^ hash>>(60-bloomBits)&15
 }
 
 // confirms reports whether a pattern of the bucket may hold around stems[at].

@@ -69,16 +69,16 @@ func Decode(data []byte) (*Model, error) {
 // LogOdds returns the second stage's log-odds that a passage is an injection.
 func (m *Model) LogOdds(f *passage.Features) float64 { return m.Cascade(f, math.Inf(1)) }
 
-// stages orders the groups by their cost. Before those that read beyond the passage, it
+// stages orders the groups by their cost. For those that read beyond the passage, it
 // has the log-odds under which they are not worth working out: what is left seldom adds
 // enough for a warning. TestTheCascadeLosesNoWarning holds the weights to that.
-var stages = [passage.Groups]struct {
-	group passage.Group
-	exit  float64 // or 0
+var stages = [...]struct {
+	exit   float64
+	groups []passage.Group
 }{
-	{passage.Words, 0}, {passage.Concepts, 0}, {passage.Sequences, 0}, {passage.Meetings, 0}, {passage.Roles, 0},
-	{passage.Context, -3.5}, {passage.Shape, 0},
-	{passage.Fit, -2.5},
+	{math.Inf(-1), []passage.Group{passage.Words, passage.Concepts, passage.Sequences, passage.Meetings, passage.Roles}},
+	{-3.5, []passage.Group{passage.Context, passage.Shape}},
+	{-2.5, []passage.Group{passage.Fit}},
 }
 
 // Cascade is [Model.LogOdds], but stops at the groups so far once a passage is plainly
@@ -87,26 +87,36 @@ func (m *Model) Cascade(f *passage.Features, shift float64) float64 {
 	if f == nil {
 		return math.Inf(-1)
 	}
-	const size = 1 << passage.FeatureBits
-	total, weights := 0.0, m.Weights
-	_ = weights[0]
+	total := 0.0
 	for _, stage := range &stages {
-		if stage.exit != 0 && m.Bias+float64(m.Step*total)+shift < stage.exit {
+		if m.Bias+float64(m.Step*total)+shift < stage.exit {
 			break
 		}
-		index, scale := f.Group(stage.group)
-		sum := int32(0)
-		for ; len(index) > 4; index = index[4:] {
-			sum += int32(weights[index[0]%size]) + int32(weights[index[1]%size]) + int32(weights[index[2]%size]) + int32(weights[index[3]%size])
+		// With all the indexes ready, the weights' cache misses overlap.
+		for _, g := range stage.groups {
+			f.Group(g)
 		}
-		for _, i := range index {
-			sum += int32(weights[i%size])
+		for _, g := range stage.groups {
+			index, scale := f.Group(g)
+			// The conversion keeps processors with fused multiply-add from
+			// rounding differently.
+			total += float64(float64(m.sum(index)) * float64(scale))
 		}
-		// The conversion keeps processors with fused multiply-add from
-		// rounding differently.
-		total += float64(float64(sum) * float64(scale))
 	}
 	return m.Bias + float64(m.Step*total)
+}
+
+func (m *Model) sum(index []uint32) (sum int32) {
+	const size = 1 << passage.FeatureBits
+	weights := m.Weights
+	_ = weights[0]
+	for ; len(index) > 4; index = index[4:] {
+		sum += int32(weights[index[0]%size]) + int32(weights[index[1]%size]) + int32(weights[index[2]%size]) + int32(weights[index[3]%size])
+	}
+	for _, i := range index {
+		sum += int32(weights[i%size])
+	}
+	return sum
 }
 
 // Probability turns log-odds into a score.
