@@ -77,38 +77,22 @@ func (p *Pattern) neighbours(lex *lexicon.Lexicon) (found []neighbour) {
 	return found
 }
 
-// The Bloom filter has at most 1<<bloomBits cells and as many entries, which bounds
-// its memory and the time to build it. A check that would not fit is waived.
-const bloomBits = 17
+// maxEntries bounds the memory of the Bloom filters, and the time to build them. A check
+// that would not fit is waived.
+const maxEntries = 1 << 17
 
 // A builder makes [Rules].
 type builder struct {
 	Rules
 	lex      *lexicon.Lexicon
 	triggers map[simd.Gram]trigger
-	entries  []entry // for the Bloom filter, whose size is not known yet
-	size     int     // of all their stems
-}
-
-type entry struct {
-	bucket uint32
-	check  checks
-	stems  []uint64
+	entries  int // in all the Bloom filters
 }
 
 // NewRules returns the filter for patterns. It does not depend on any map's order.
 func NewRules(lex *lexicon.Lexicon, patterns []Pattern) Rules {
-	b := builder{Rules: Rules{Buckets: make([]Bucket, 1)}, lex: lex, triggers: map[simd.Gram]trigger{}}
+	b := builder{Rules: Rules{Buckets: make([]Bucket, 1), Bloom: make([]checks, 1)}, lex: lex, triggers: map[simd.Gram]trigger{}}
 	b.addPatterns(patterns)
-	b.Bloom = make([]checks, 1<<min(max(bits.Len(uint(b.size))+2, 10), bloomBits))
-	mask := uint64(len(b.Bloom) - 1)
-	for _, e := range b.entries {
-		for _, stem := range e.stems {
-			first, second := cells(e.bucket, stem)
-			b.Bloom[first&mask] |= e.check
-			b.Bloom[second&mask] |= e.check
-		}
-	}
 	b.KeyPieces = make(pieceSet, 1<<pieceBits/64)
 	for stem, term := range lex.Spellings {
 		if lex.Flags[term]&lexicon.Key == 0 {
@@ -176,30 +160,39 @@ func (b *builder) addPatterns(patterns []Pattern) {
 
 // addBucket adds the bucket of patterns that have these neighbours, and returns its number.
 func (b *builder) addBucket(patterns [][]neighbour, longest int) uint32 {
-	number, low, high := len(b.Buckets), 0, 0
+	var low, high, size int
 	for _, neighbours := range patterns {
 		for _, n := range neighbours {
-			low, high = min(low, n.low), max(high, n.high)
+			if low, high = min(low, n.low), max(high, n.high); b.entries+size+len(n.stems) <= maxEntries {
+				size += len(n.stems)
+			}
 		}
 	}
-	window, waived := make([]checks, high-low+1), checks(0)
+	// Two to four cells for each entry let under one word in a thousand through.
+	window, bloom := make([]checks, high-low+1), make([]checks, 2<<bits.Len(uint(size)))
+	bucket := Bucket{
+		First: uint32(len(b.Allowed)), End: uint32(len(b.Allowed) + len(window)), Before: uint32(-low), Longest: uint32(longest),
+		Cells: uint32(len(b.Bloom)), Mask: uint32(len(bloom) - 1),
+	}
 	for i, neighbours := range patterns {
 		for half := range 2 {
-			// Each bucket starts at another bit, so that the filter fills evenly.
-			check := checks(1) << ((number+i)%16 + 16*half)
-			if half >= len(neighbours) || b.size+len(neighbours[half].stems) > 1<<bloomBits {
-				waived |= check
+			check := checks(1) << (i%16 + 16*half)
+			if half >= len(neighbours) || b.entries+len(neighbours[half].stems) > maxEntries {
+				bucket.Waived |= check
 				continue
 			}
 			n := neighbours[half]
 			for distance := n.low; distance <= n.high; distance++ {
 				window[distance-low] |= check
 			}
-			b.entries, b.size = append(b.entries, entry{uint32(number), check, n.stems}), b.size+len(n.stems)
+			for _, stem := range n.stems {
+				p, q := probes(stem)
+				bloom[p.cell&bucket.Mask] |= bits.RotateLeft32(check, p.turn)
+				bloom[q.cell&bucket.Mask] |= bits.RotateLeft32(check, q.turn)
+			}
+			b.entries += len(n.stems)
 		}
 	}
-	first := len(b.Allowed)
-	b.Allowed = append(b.Allowed, window...)
-	b.Buckets = append(b.Buckets, Bucket{uint32(first), uint32(len(b.Allowed)), uint32(-low), uint32(longest), waived})
-	return uint32(number)
+	b.Allowed, b.Bloom, b.Buckets = append(b.Allowed, window...), append(b.Bloom, bloom...), append(b.Buckets, bucket)
+	return uint32(len(b.Buckets) - 1)
 }

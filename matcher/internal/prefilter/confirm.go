@@ -29,7 +29,7 @@ func (b *Block) confirm(s *Sieve, firings []firing) {
 		if word+reach <= covered {
 			continue
 		}
-		if bucket != 0 && s.rules.confirms(bucket, b.stems, word) && b.anchored(s.lex, word, int(s.rules.Buckets[bucket].Longest)) {
+		if bucket != 0 && s.rules.confirms(bucket, b.stems, word) && b.anchored(s, word, f.trigger) {
 			if run++; word-last > s.rules.Reach {
 				run = 1
 			}
@@ -66,9 +66,12 @@ type phraseFinder struct {
 }
 
 // anchored is the exact test of a trigger. It is false if the words that fired it only
-// begin like a term of an anchor, are only part of one, or lack its punctuation. Such a
-// term has at most so many words.
-func (b *Block) anchored(lex *lexicon.Lexicon, word, longest int) bool {
+// begin like a term of an anchor, are only part of one, or lack its punctuation.
+func (b *Block) anchored(s *Sieve, word int, t trigger) bool {
+	lex, longest := s.lex, 1 // in words
+	if t&isBigram != 0 {
+		longest = int(s.rules.Buckets[t>>bucketShift].Longest)
+	}
 	// An unknown word may yet be repaired.
 	if term := b.termAt(lex, b.start(word)); term == 0 || lex.Flags[term]&lexicon.Anchor != 0 {
 		return true

@@ -149,7 +149,7 @@ func TestAStepTooLargeForTheFilterIsWaived(t *testing.T) {
 	other, _ := b.Term("cloth")
 	b.Flag(anchor, lexicon.Anchor)
 	lex := b.Finish()
-	rules := NewRules(lex, []Pattern{{Steps: []Step{{slices.Values([]uint32{anchor}), 1}, {slices.Values(slices.Repeat([]uint32{other}, 1<<bloomBits+1)), 1}}}})
+	rules := NewRules(lex, []Pattern{{Steps: []Step{{slices.Values([]uint32{anchor}), 1}, {slices.Values(slices.Repeat([]uint32{other}, maxEntries+1)), 1}}}})
 	if len(rules.Bloom) > 1<<10 || !read(NewSieve(lex, &rules, new(weights), 20), "a table cloth").covers(2, 7) {
 		t.Errorf("the filter has %d cells, or misses the pattern", len(rules.Bloom))
 	}

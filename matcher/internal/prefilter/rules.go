@@ -1,6 +1,10 @@
 package prefilter
 
-import "centinela.example/centinela-pipe/matcher/internal/simd"
+import (
+	"math/bits"
+
+	"centinela.example/centinela-pipe/matcher/internal/simd"
+)
 
 // Rules is the filter for a set of patterns. Its fields are flat, so that it can be
 // built ahead of time.
@@ -9,12 +13,10 @@ import "centinela.example/centinela-pipe/matcher/internal/simd"
 // around a trigger confirms all the patterns of its bucket at once, so their number
 // costs nothing, even if every one has "the" in every step.
 type Rules struct {
-	Triggers simd.Table // gives each n-gram its trigger
-	Buckets  []Bucket   // the first is unused
-	Allowed  []checks   // the windows of all the buckets
-	// Bloom gives a bucket and a stem at least the checks that the stem passes. It
-	// has two cells for each, and a power of two in all.
-	Bloom     []checks
+	Triggers  simd.Table // gives each n-gram its trigger
+	Buckets   []Bucket   // the first is unused
+	Allowed   []checks   // the windows of all the buckets
+	Bloom     []checks   // the Bloom filters of all the buckets
 	KeyPieces pieceSet
 	// Reach is how many words from its anchor a pattern can look.
 	Reach int
@@ -42,16 +44,23 @@ type Bucket struct {
 	// Its window is Allowed[First:End], and starts Before words before the trigger.
 	First, End, Before uint32
 	Longest            uint32 // of the terms of its anchors, in words
+	// Its Bloom filter is Mask+1 cells from Bloom[Cells], and gives a stem at least the
+	// checks that it passes. That of a common trigger stays in the first-level cache.
+	Cells, Mask uint32
 	// Waived counts as passed: the pattern has no such step, or too large a one.
 	Waived checks
 }
 
-// cells returns the two places of a stem in the Bloom filter, before they are cut to
-// its size. They share a cache line.
-func cells(bucket uint32, stem uint64) (first, second uint64) {
-	hash := stem * (uint64(2*bucket+1) * 0xc2b2ae3d27d4eb4f)
-	first = hash >> (64 - bloomBits)
-	return first, first ^ hash>>(60-bloomBits)&15
+// A probe is where a Bloom filter has a stem: in a cell, with the checks turned by some
+// bits, so that a bucket of one pattern uses all of them too.
+type probe struct {
+	cell uint32 // before it is cut to the filter's size
+	turn int
+}
+
+func probes(stem uint64) (first, second probe) {
+	hash := (stem ^ stem>>32) * 0xc2b2ae3d27d4eb4f
+	return probe{uint32(hash >> 45), int(hash>>16) & 31}, probe{uint32(hash >> 26), int(hash>>21) & 31}
 }
 
 // confirms reports whether a pattern of the bucket may hold around stems[at].
@@ -59,10 +68,10 @@ func (r *Rules) confirms(bucket uint32, stems []uint64, at int) bool {
 	b := &r.Buckets[bucket]
 	skipped := max(0, int(b.Before)-at)
 	stems, allowed := stems[at-int(b.Before)+skipped:], r.Allowed[int(b.First)+skipped:b.End]
-	passed, bloom, mask := b.Waived, r.Bloom, uint64(len(r.Bloom)-1)
+	passed, bloom := b.Waived, r.Bloom[b.Cells:][:b.Mask+1]
 	for i, stem := range stems[:min(len(stems), len(allowed))] {
-		first, second := cells(bucket, stem)
-		passed |= bloom[first&mask] & bloom[second&mask] & allowed[i]
+		p, q := probes(stem)
+		passed |= bits.RotateLeft32(bloom[p.cell&b.Mask], -p.turn) & bits.RotateLeft32(bloom[q.cell&b.Mask], -q.turn) & allowed[i]
 	}
 	return passed&(passed>>16) != 0
 }
