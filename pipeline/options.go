@@ -78,6 +78,9 @@ type Options struct {
 	// OnEvent receives the events that belong to no [Report], such as a late
 	// remote taint. It may be called from any goroutine.
 	OnEvent func(Event)
+	// OnReport, if set, receives the report of each result of [Session.Pipe] or
+	// [Exchange], in order, before the result is written.
+	OnReport func(Report)
 }
 
 // ParseThreshold reads a threshold as people type it, with a decimal point or comma.

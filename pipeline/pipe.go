@@ -54,9 +54,6 @@ type PipeOptions struct {
 	Events io.Writer
 	// Alerts, if set, takes a line for the human about each flagged result.
 	Alerts io.Writer
-	// OnReport, if set, is given each result's report, in order, before the result
-	// is written.
-	OnReport func(Report)
 }
 
 // Pipe copies tool results from src to dst, each one scanned, wrapped and
@@ -84,7 +81,7 @@ func (s *Session) Pipe(ctx context.Context, dst io.Writer, src io.Reader, opts P
 	opening, closing := s.Markers()
 	_, inMemory := src.(*bytes.Reader)
 	config := stream.Config{
-		Guard:       &pipeGuard{session: s, host: opts.Host, questions: opts.Questions, onReport: opts.OnReport},
+		Guard:       &pipeGuard{session: s, host: opts.Host, questions: opts.Questions},
 		Markers:     frame.Markers{Open: opening, Close: closing, Secret: s.needle(), Defused: defused},
 		Rule:        s.Rule(),
 		Spanish:     s.spanish(),

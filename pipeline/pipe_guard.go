@@ -11,11 +11,10 @@ import (
 type pipeGuard struct {
 	session         *Session
 	host, questions bool
-	onReport        func(Report)
 }
 
 func (g *pipeGuard) NewReading() stream.Reading {
-	return &pipeReading{reading: g.session.newReading(g.host), host: g.host, onReport: g.onReport}
+	return &pipeReading{reading: g.session.newReading(g.host), host: g.host}
 }
 
 func (g *pipeGuard) Withheld() *stream.Report {
@@ -40,7 +39,6 @@ func (g *pipeGuard) Vouch() io.WriteCloser {
 type pipeReading struct {
 	*reading
 	host     bool
-	onReport func(Report)
 	queue    []finding
 	recorded int
 	report   stream.Report
@@ -85,8 +83,8 @@ func (r *pipeReading) Record() *stream.Report {
 	}
 	f := &r.queue[r.recorded]
 	report := r.session.record(f)
-	if r.onReport != nil {
-		r.onReport(report)
+	if onReport := r.reading.session.options.OnReport; onReport != nil {
+		onReport(report)
 	}
 	r.report = stream.Report{
 		Seq: report.Seq, Verdict: string(report.Verdict), Score: shortScore(report.Score),

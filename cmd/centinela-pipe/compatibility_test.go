@@ -126,6 +126,9 @@ func describeAPI(name string, object types.Object) (lines []string) {
 	}
 	if structure, ok := object.Type().Underlying().(*types.Struct); ok {
 		lines = append(lines, name+" struct")
+		if types.Comparable(structure) { // users may compare it, or key a map by it
+			lines = append(lines, name+" comparable")
+		}
 		for i := range structure.NumFields() {
 			if field := structure.Field(i); field.Exported() {
 				lines = append(lines, strings.TrimSpace(name+"."+field.Name()+" "+spell(field.Type())+" "+structure.Tag(i)))

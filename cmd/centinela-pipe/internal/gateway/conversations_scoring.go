@@ -82,7 +82,7 @@ func (q *request) converse(body []byte) (reply []byte, err error) {
 			o.Remote = modelOpinion{q, s.profile}
 			o.RemoteWait = time.Duration(q.guard.Config.Model.TimeoutMS)*time.Millisecond + 5*time.Second
 		} else {
-			pipe.OnReport = q.counter(s)
+			o.OnReport = q.counter(s)
 		}
 		lines := s.lines
 		if s.before > 0 { // blank lines keep the numbers in notices those of the body

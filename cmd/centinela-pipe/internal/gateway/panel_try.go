@@ -83,8 +83,8 @@ func (t *trial) run() (report pipeline.Report, err error) {
 		Content string `json:"content"`
 	}{t.Tool, t.Text}, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = pipeline.Exchange(t.ctx, pipeline.Options{Remote: t}, append(frame, '\n'),
-			pipeline.PipeOptions{OnReport: func(r pipeline.Report) { report = r }})
+		options := pipeline.Options{Remote: t, OnReport: func(r pipeline.Report) { report = r }}
+		_, err = pipeline.Exchange(t.ctx, options, append(frame, '\n'), pipeline.PipeOptions{})
 	}
 	return report, err
 }

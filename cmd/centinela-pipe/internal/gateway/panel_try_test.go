@@ -31,9 +31,10 @@ func TestATextHasOneScoreInTryInAPipeAndAtTheGateway(t *testing.T) {
 		for _, id := range []any{"131", "toolu_01A9", i} {
 			frame := must(json.Marshal(map[string]any{"id": id, "tool": "web_fetch", "content": text}))
 			for name, options := range map[string]pipeline.Options{"a pipe": {}, "a pipe's gateway": pipe} {
-				must(pipeline.Exchange(t.Context(), options, frame, pipeline.PipeOptions{OnReport: func(report pipeline.Report) {
+				options.OnReport = func(report pipeline.Report) {
 					got[fmt.Sprint(name, ", id ", id)] = round(*cmp.Or(report.GatewayScore, &report.Score))
-				}}))
+				}
+				must(pipeline.Exchange(t.Context(), options, frame, pipeline.PipeOptions{}))
 			}
 		}
 		for where, score := range got {
