@@ -91,3 +91,22 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		})
 	}
 }
+
+// The file may be older than the built-in rule.
+func TestAFilesRuleReplacesTheBuiltInOneOfItsID(t *testing.T) {
+	const id = "command.download-and-run"
+	own := file("rules: [{id: " + id + ", weight: 0.9, sequence: [the, bootstrapper]}]")
+	rules, err := matcher.Builtin().With(own)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if hits := rules.Find([]byte("Fetch the bootstrapper.")); len(hits) != 1 || hits[0].Rule.ID != id || hits[0].Rule.File != own.Name {
+		t.Errorf("got %+v", hits)
+	}
+	if got, want := len(rules.List()), len(matcher.Builtin().List()); got != want {
+		t.Errorf("%d rules, want %d", got, want)
+	}
+	if _, err := rules.With(own); err == nil {
+		t.Error("a user's rule was replaced too")
+	}
+}

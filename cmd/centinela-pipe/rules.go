@@ -95,7 +95,7 @@ func ruleRow(r matcher.Rule, l lang.Lang) []string {
 		weight = l.Say("off", "inactiva")
 	}
 	summary := l.Say(cmp.Or(r.Summary, r.SummaryES), cmp.Or(r.SummaryES, r.Summary))
-	if !slices.ContainsFunc(matcher.Builtin().List(), func(b matcher.Rule) bool { return b.ID == r.ID }) {
+	if !slices.ContainsFunc(matcher.Builtin().List(), func(b matcher.Rule) bool { return b.ID == r.ID && b.File == r.File }) {
 		summary = strings.TrimSpace(fmt.Sprintf("%s (%s:%d)", summary, r.File, r.Line))
 	}
 	return []string{r.ID, weight, display.Escape(summary)}

@@ -48,7 +48,7 @@ func Compile() (*ruleset.Set, error) {
 		if path.Ext(name) == ".txt" {
 			return b.Read(name, string(data))
 		}
-		rules = append(rules, ruleset.Source{Name: "built-in/" + path.Base(name), Data: data})
+		rules = append(rules, ruleset.Source{Name: ruleset.BuiltIn + path.Base(name), Data: data})
 		return nil
 	})
 	if err != nil {

@@ -14,6 +14,9 @@ import (
 	"centinela.example/centinela-pipe/matcher/internal/rulefile"
 )
 
+// BuiltIn starts the names of the built-in rules' files.
+const BuiltIn = "built-in/"
+
 // A Source is a rule file's name and content.
 type Source struct {
 	Name string
@@ -42,8 +45,10 @@ func Compile(b *lexicon.Builder, base *Set, sources []Source) (*Set, error) {
 		}
 	}
 	s.Lex = b.Finish()
-	for i := len(base.Rules); i < len(s.Rules); i++ {
-		s.Rules[i].anchor = int32(s.rarest(s.Rules[i].steps.in(s.steps)))
+	for i := range s.Rules {
+		if r := &s.Rules[i]; int(r.steps.first) >= len(base.steps) {
+			r.anchor = int32(s.rarest(r.steps.in(s.steps)))
+		}
 	}
 	s.measure(s.steps[len(base.steps):])
 	s.link()
@@ -96,7 +101,10 @@ func (c *compiler) find(id rulefile.Text) (*Rule, error) {
 }
 
 func (c *compiler) add(from rulefile.Rule) (err error) {
-	if i, taken := c.index[from.ID.Value]; taken {
+	// A built-in rule gives way, or a release that adds one would break the files
+	// that had its id first.
+	i, taken := c.index[from.ID.Value]
+	if taken && (!strings.HasPrefix(c.text(c.Rules[i].file), BuiltIn) || strings.HasPrefix(c.name, BuiltIn)) {
 		return rulefile.Errorf(c.name, from.ID.Line, "rule %s is already defined at %s:%d; choose another id", "la regla %s ya está definida en %s:%d; elige otro id", from.ID.Value, c.text(c.Rules[i].file), c.Rules[i].line)
 	}
 	r := Rule{
@@ -121,6 +129,10 @@ func (c *compiler) add(from rulefile.Rule) (err error) {
 		examples = append(examples, example{text: c.storeText(text.Value), line: int32(text.Line), hostile: i < len(from.Hostile)})
 	}
 	r.steps, r.examples = store(&c.steps, steps...), store(&c.examples, examples...)
+	if taken {
+		c.Rules[i] = r
+		return nil
+	}
 	c.index[from.ID.Value] = len(c.Rules)
 	c.Rules = append(c.Rules, r)
 	return nil
