@@ -197,7 +197,7 @@ func (k *check) redeem(tx *state.Tx) *state.Question {
 	c, args := &k.call, k.digest()
 	i := slices.IndexFunc(tx.Questions, func(q state.Question) bool {
 		if q.Phase == state.Approved {
-			return q.Args == args && q.Tool == c.Tool && q.Server == c.server() && q.Dir == k.dir(c.Dir)
+			return q.About(c.Tool, c.server(), args, k.dir(c.Dir))
 		}
 		// A host lets a call go on from its hook only after a yes.
 		return c.Stage == Proxy && (q.Phase == state.Passed || q.Prompted) && sameCall(&q, c, args)
@@ -251,7 +251,7 @@ func (k *check) ask(d *Decision, m *gate.Memory) {
 	c := &k.call
 	q := state.Question{
 		Phase: state.Asked, Expires: time.Now().Add(questionLife), Prompted: c.Stage == HookAsks,
-		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: c.server(), Args: k.digest(), Dir: k.dir(c.Dir),
+		CallID: c.ID[:min(len(c.ID), maxCallID)], Tool: c.Tool, Server: new(c.server()), Args: k.digest(), Dir: k.dir(c.Dir),
 		Through: m.LastTaint, Clears: len(k.taints) > 0 && !k.options.WholeTurn,
 	}
 	for _, f := range k.shown() {
@@ -274,7 +274,7 @@ func (k *check) ask(d *Decision, m *gate.Memory) {
 func replaceTwin(tx *state.Tx, q *state.Question, held bool) string {
 	id := state.RandomHex(approvalDigits)
 	tx.Questions = slices.DeleteFunc(tx.Questions, func(old state.Question) bool {
-		if old.Phase != state.Asked || old.Tool != q.Tool || old.Server != q.Server || old.Args != q.Args || old.Dir != q.Dir {
+		if old.Phase != state.Asked || !old.About(q.Tool, *q.Server, q.Args, q.Dir) {
 			return false
 		}
 		if held && old.Through == q.Through && slices.Equal(old.Grants, q.Grants) {

@@ -52,12 +52,12 @@ func (k *check) explain(d *Decision, m *gate.Memory) (passages []uint64) {
 		d.Explanations = append(d.Explanations, Explanation{Kind: ReasonTaint, Text: fmt.Sprintf(k.say.moreTaints, more)})
 	}
 	for _, f := range k.shown() {
-		r, e := reasonOf(f), k.explainFinding(f, show)
+		r, e := k.reasonOf(f), k.explainFinding(f, show)
 		because(r, e)
 		alarms = append(alarms, state.Alarm{Project: k.read.Dir, Kind: r.Kind, Rules: []string{r.Rule}, Source: e.Source, Text: e.Text, Keys: []uint64{uint64(f.Key)}})
 	}
 	if more := len(k.findings) - shownFindings; more > 0 {
-		d.Explanations = append(d.Explanations, Explanation{Kind: reasonOf(k.findings[shownFindings]).Kind, Text: fmt.Sprintf(k.say.moreFindings, more)})
+		d.Explanations = append(d.Explanations, Explanation{Kind: k.reasonOf(k.findings[shownFindings]).Kind, Text: fmt.Sprintf(k.say.moreFindings, more)})
 	}
 	if k.grounds.marker {
 		because(Reason{Kind: ReasonMarker}, Explanation{Text: k.say.writesMarker})
@@ -96,11 +96,11 @@ func (k *check) explain(d *Decision, m *gate.Memory) (passages []uint64) {
 	return passages
 }
 
-func reasonOf(f gate.Finding) Reason {
+func (s *Session) reasonOf(f gate.Finding) Reason {
 	switch {
 	case f.Rule.Provenance:
 		return Reason{Kind: ReasonProvenance, Rule: f.Rule.Name, Address: f.Address.Kind.String(), Why: f.Why}
-	case f.Address != nil:
+	case f.Address != nil && !s.options.NoProvenance:
 		return Reason{Kind: ReasonProvenance, Rule: f.Rule.Name, Address: f.Address.Kind.String(), Why: "secrets"}
 	}
 	return Reason{Kind: ReasonRule, Rule: f.Rule.Name, Why: f.Why}

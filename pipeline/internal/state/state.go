@@ -136,9 +136,11 @@ type Question struct {
 	Expires time.Time `json:"expires"`
 	CallID  string    `json:"call_id,omitempty"`
 	Tool    string    `json:"tool"`
-	Server  string    `json:"server,omitempty"`
 	Args    string    `json:"args"` // a digest
 	Dir     string    `json:"dir,omitempty"`
+	// Server is nil in a question of the first release, which named none and so
+	// holds for any.
+	Server *string `json:"server,omitempty"`
 	// Prompted is true if a host took the question to put it to the human.
 	Prompted bool `json:"prompted,omitempty"`
 	// Through is the newest taint that existed when the question was asked.
@@ -148,6 +150,11 @@ type Question struct {
 	Passages []uint64 `json:"passages,omitempty"`
 	Grants   []Grant  `json:"grants,omitempty"`
 	Text     string   `json:"text,omitempty"`
+}
+
+// About reports whether q is about that call. args is a digest.
+func (q *Question) About(tool, server, args, dir string) bool {
+	return q.Tool == tool && (q.Server == nil || *q.Server == server) && q.Args == args && q.Dir == dir
 }
 
 // A Grant is an entry that a yes would add to the book. One without marks only
