@@ -78,7 +78,11 @@ func (t *Text) Append(raw []byte, last bool) int {
 	// vector loops read whole blocks.
 	t.Bytes = slices.Grow(t.Bytes, 2*len(raw)+8+runRoom)
 	copied := 0 // raw[:copied] is in t.Bytes
-	for i := 0; ; i = max(i+1, copied) {
+	for i, stops := 0, 0; ; i = max(i+1, copied) {
+		// Where it stops every few bytes, as in binary data, the narrower kernel is quicker.
+		if stops++; wide && stops > 32+i/16 {
+			wide, t.masks = false, Special.Mark(t.masks, raw[:limit])
+		}
 		if wide {
 			i = advanceAVX512(t, raw, i, copied, limit, min(limit, len(raw)-3))
 			copied = i

@@ -38,6 +38,7 @@ func plainly(raw []byte) *Text {
 func FuzzFastPathsAgree(f *testing.F) {
 	f.Add("")
 	f.Add(strings.Repeat("Añade ig**no**re <b>е</b>l 説明を読む，사용자 Привет мир &amp; %41 p@$$ `x` \\n \xe9\xc0\x80\xe0\x83\xa9 œ\u200b\U000e0041", 4))
+	f.Add(strings.Repeat("é\x01я<b>i*n", 40))
 	f.Add(" i\x04**n")
 	f.Add("i\x04*n")
 	f.Add("\U000e0041 \U000e0042")
