@@ -83,7 +83,7 @@ func (r *pipeReading) Record() *stream.Report {
 	}
 	f := &r.queue[r.recorded]
 	report := r.session.record(f)
-	if onReport := r.reading.session.options.OnReport; onReport != nil {
+	if onReport := r.session.options.OnReport; onReport != nil {
 		onReport(report)
 	}
 	r.report = stream.Report{
