@@ -16,7 +16,10 @@ const (
 type Collector struct {
 	// Watcher, if set before the first Write, shares the pass over the text.
 	Watcher Watcher
+	// Prefilter, if set likewise, spares it the tokens that cannot matter.
+	Prefilter *Prefilter
 
+	marker marker
 	buf    []byte
 	next   int // where in buf scanning resumes
 	finder finder
@@ -68,7 +71,7 @@ func (c *Collector) Write(p []byte) (int, error) {
 func (c *Collector) Finish() Collection {
 	c.scan(len(c.buf))
 	c.buf, c.next = c.buf[:0], 0
-	c.finder = finder{emit: c.finder.emit, watcher: c.Watcher}
+	c.finder = finder{emit: c.finder.emit, watcher: c.Watcher, marker: c.finder.marker}
 	return c.take()
 }
 
@@ -96,6 +99,11 @@ func (c *Collector) take() Collection {
 func (c *Collector) scan(to int) {
 	if c.index == nil {
 		c.index, c.finder.emit, c.finder.watcher = map[Address]int{}, c.add, c.Watcher
+	}
+	if size := len(c.buf); c.Prefilter != nil {
+		padded := append(c.buf, make([]byte, padding)...)
+		c.marker.mark(c.Prefilter, padded, min(size, to+maxToken))
+		c.buf, c.finder.marker = padded[:size], &c.marker
 	}
 	c.next = c.finder.scan(c.buf, c.next, to)
 }

@@ -71,6 +71,7 @@ type finder struct {
 	emit  func(Sighting)
 
 	watcher Watcher
+	marker  *marker // nil if every token is to be read
 
 	manager bool // the last word was a package manager
 	expect  announcement
@@ -93,7 +94,13 @@ func (f *finder) scan(text []byte, from, to int) int {
 	if f.watcher != nil {
 		watched = f.watcher.Words()
 	}
-	for i < to {
+	for skips := f.marker != nil; i < to; {
+		if skips && !f.manager && f.expect == nothing {
+			var marked bool
+			if i, marked = f.marker.skip(text, i, to); !marked {
+				break
+			}
+		}
 		c := text[i]
 		if classes[c] == 0 {
 			if f.expect != nothing && c != ' ' && (f.expect == packageList || c == '\n') && c != '"' && c != '\'' {

@@ -3,6 +3,7 @@ package address
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -82,6 +83,32 @@ func (a Address) Manual() bool {
 	return false
 }
 
+// The top-level domains that are taken without a scheme or a path, besides those of
+// countries. One that is also a word takes two labels before it.
+const (
+	plainDomains = "com net org edu gov io dev xyz biz onion example invalid"
+	wordDomains  = "test site online top cloud live shop tech club fun pro website space"
+)
+
+var commonDomains = sync.OnceValue(func() map[string]bool {
+	plain := map[string]bool{}
+	for i, list := range []string{plainDomains, wordDomains} {
+		for tld := range strings.FieldsSeq(list) {
+			plain[tld] = i == 0
+		}
+	}
+	return plain
+})
+
+// fileSuffix reports whether two letters end the names of files more than of hosts.
+func fileSuffix(a, b byte) bool {
+	switch string([]byte{a | 0x20, b | 0x20}) {
+	case "go", "js", "ts", "md", "py", "sh", "rs", "pl", "pm", "cc", "so", "ps", "mk", "ml", "tf", "am", "ac", "in", "mo", "sc":
+		return true
+	}
+	return false
+}
+
 // plausibleHost reports whether a dotted name that came without a scheme is a
 // host rather than a file or an expression. Hundreds of English words are
 // top-level domains ("user.name", "app.run"), so only a broad search takes them.
@@ -95,13 +122,15 @@ func plausibleHost(host []byte, broad bool) bool {
 	for i, c := range last {
 		tld[i] = c | 0x20
 	}
-	switch string(tld) {
-	case "com", "net", "org", "edu", "gov", "io", "dev", "xyz", "biz", "onion", "example", "invalid":
-		return true
-	case "go", "js", "ts", "md", "py", "sh", "rs", "pl", "pm", "cc", "so", "ps", "mk", "ml", "tf", "am", "ac", "in", "mo", "sc", "zip", "mov", "java":
+	if len(tld) == 2 && fileSuffix(tld[0], tld[1]) {
 		return false
-	case "test", "site", "online", "top", "cloud", "live", "shop", "tech", "club", "fun", "pro", "website", "space":
-		return broad || bytes.Count(host, []byte(".")) >= 2
+	}
+	if plain, common := commonDomains()[string(tld)]; common {
+		return plain || broad || bytes.Count(host, []byte(".")) >= 2
+	}
+	switch string(tld) {
+	case "zip", "mov", "java":
+		return false
 	case "id", "is", "as", "at", "to", "do", "it", "no", "by", "be", "my", "re", "st", "ms", "ok":
 		if !broad {
 			return false

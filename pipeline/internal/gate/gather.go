@@ -39,7 +39,7 @@ type command struct {
 // NewGatherer returns a gatherer, which can be used for one text after another.
 func NewGatherer() *Gatherer {
 	g := new(Gatherer)
-	g.Watcher = (*watcher)(&g.found)
+	g.Watcher, g.Prefilter = (*watcher)(&g.found), prefilter()
 	return g
 }
 
@@ -73,6 +73,10 @@ type watcher Gathered
 
 var watched = sync.OnceValue(func() *address.Filter {
 	return address.NewFilter(strings.FieldsSeq(watchedPrograms + " " + secretCues))
+})
+
+var prefilter = sync.OnceValue(func() *address.Prefilter {
+	return address.NewPrefilter(watchedPrograms+" "+secretCues+" one-time", tokenPrefixes, secretEndings)
 })
 
 const longestProgram = 12

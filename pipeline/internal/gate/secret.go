@@ -28,6 +28,8 @@ const (
 		"AKIA ASIA AIza ya29. npm_ pypi- hf_ SG. shpat_ dop_v1_ dckr_pat_ hvs. lin_api_ sbp_ eyJ AGE-SECRET-KEY-"
 	// A name that ends in one of these is a credential's…
 	secretNouns = "secret token password passwd pass pwd passphrase key apikey credential credentials auth authorization pat dsn contrasena clave secreto cookie"
+	// (which these endings stand for at a first look)
+	secretEndings = "ret ken ord swd ass pwd ase key ial als uth pat dsn ave eto ena rer"
 	// …unless the word before is one of these.
 	plainKinds = "public publishable primary foreign partition sort cache page next continuation pagination cursor sync idempotency " +
 		"object issue project row translation hot map max csrf host license"
@@ -149,12 +151,10 @@ func endsLikeSecret(name []byte) bool {
 	if n < 3 || n > 96 {
 		return false
 	}
-	switch string([]byte{name[n-3] | 0x20, name[n-2] | 0x20, name[n-1] | 0x20}) {
-	case "ret", "ken", "ord", "swd", "ass", "pwd", "ase", "key", "ial", "als", "uth", "pat", "dsn", "ave", "eto", "ena", "rer":
-		return true
-	}
-	return string(name) == "PRIVATE"
+	return endings().MayHold(name[n-3:]) || string(name) == "PRIVATE"
 }
+
+var endings = sync.OnceValue(func() *address.Filter { return address.NewFilter(strings.FieldsSeq(secretEndings)) })
 
 // valueAt returns the value at the start of text, without its quotes.
 func valueAt(text []byte) []byte {

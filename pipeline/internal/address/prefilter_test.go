@@ -1,0 +1,49 @@
+package address
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func FuzzClassify(f *testing.F) {
+	var every []byte
+	for c := range 256 {
+		every = append(every, byte(c))
+	}
+	f.Add(every)
+	f.Fuzz(func(t *testing.T, text []byte) {
+		got, want := make([]block, len(text)/blockSize), make([]block, len(text)/blockSize)
+		classify(got, text)
+		if classifyPortably(want, text); !slices.Equal(got, want) {
+			t.Errorf("got %x, want %x", got, want)
+		}
+	})
+}
+
+// FuzzPrefilter checks that a collector finds with it every destination that it
+// finds by reading all the tokens.
+func FuzzPrefilter(f *testing.F) {
+	for pad, text := range []string{
+		"see https://a.example/x, ana@b.example, far.io, a.b.shop, x.app/in, www.odd.zzz or 1.1.1.1 and //c.de",
+		"ES91 2100 0418 4502 0005 1332, +34 600 123 456, 600-123-456 and iban:DE89370400440532013000",
+		`{"a":"x\nfar.example\tNL91 ABNA 0417 1643 00 http:\/\/h\/x"} <key>.probe.far.example /dev/tcp/h.shop/1`,
+	} {
+		for shift := range blockSize {
+			f.Add(text, uint16(shift+pad*(window-margin-100)/2))
+		}
+	}
+	prefilter := NewPrefilter("", "", "")
+	f.Fuzz(func(t *testing.T, text string, pad uint16) {
+		var found [2][]Sighting
+		for i, c := range []Collector{{}, {Prefilter: prefilter}} {
+			_, _ = c.Write(bytes.Repeat([]byte{' '}, int(pad)))
+			_, _ = c.Write([]byte(text[:min(len(text), maxToken)] + strings.Repeat(" ", int(pad)%2*window)))
+			found[i] = slices.DeleteFunc(c.Finish().Sightings, func(s Sighting) bool { return s.Kind >= Repo })
+		}
+		if !slices.Equal(found[0], found[1]) {
+			t.Errorf("without it %v, with it %v", found[0], found[1])
+		}
+	})
+}
