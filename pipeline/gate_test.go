@@ -9,8 +9,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unicode"
 
@@ -329,4 +331,35 @@ func TestACallersDoubtAsks(t *testing.T) {
 	s.says(d.Question, c.Doubt)
 	s.must(s.Approve(d.Approval))
 	s.expect(c, false)
+}
+
+// A burst of attacks is not written down one by one, yet neither a yes nor a clear
+// may cover one that came after it was shown.
+func TestABurstOfTaintsOutlivesWhatWasShown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStory(t, Options{})
+		burst := func(from int) {
+			for i := range 20 {
+				if r := s.Taint(Cause{Source: "test", Excerpt: strconv.Itoa(from + i)}); r.Verdict != Taint {
+					t.Fatalf("%+v", r)
+				}
+			}
+		}
+		burst(0)
+		d := s.asks("$ rm a")
+		burst(20)
+		s.must(s.Answer(d.Approval, true))
+		s.asks("$ rm b")
+
+		burst(40)
+		shown := s.Status()
+		burst(60)
+		s.must(s.Clear(shown))
+		s.asks("$ rm c")
+
+		burst(80)
+		time.Sleep(2 * time.Second)
+		s.must(s.Clear(s.Status()))
+		s.passes("$ rm d")
+	})
 }

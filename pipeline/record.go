@@ -35,7 +35,7 @@ func (s *Session) record(f *finding) Report {
 		}
 		return r
 	}
-	if f.gated {
+	if f.gated && (f.callID != "" || len(f.source.Files) > 0) {
 		// If this fails, so will the commit.
 		_ = s.store.Update(func(tx *state.Tx) { f.resolve(s.memory(tx)) })
 	}
@@ -72,9 +72,10 @@ func (s *Session) plain(f *finding) bool {
 	return f.score < min(s.threshold, warnThreshold) && !f.leaked && f.remote == nil
 }
 
-// resolve finds out where the result came from.
+// resolve finds out where the result came from. Without m, it answers no call and
+// names no file that the session could know.
 func (f *finding) resolve(m *gate.Memory) {
-	if !f.resolved {
+	if !f.resolved && f.gated {
 		f.source, f.resolved = m.Source(f.callID, f.source, plainName(f.tool)), true
 	}
 }
@@ -115,6 +116,7 @@ func (s *Session) rememberTogether(findings []finding) {
 // commit stores what a result brought and its taint, if any, and completes the report.
 func (s *Session) commit(r *Report, f *finding, taint *state.Taint) {
 	if taint != nil {
+		f.resolve(nil)
 		taint.Origin, taint.Place, taint.Dir = s.Defuse(f.source.Name), s.placeOf(f), s.dirOf(f)
 		r.Acknowledged = r.Acknowledged || f.read.Suspect && containsAll(s.falseAlarms(taint.Dir), taint.Passages)
 		f.read.Suspect = f.read.Suspect && !r.Acknowledged
@@ -129,6 +131,7 @@ func (s *Session) commit(r *Report, f *finding, taint *state.Taint) {
 			case containsAll(tx.Acknowledged, taint.Passages):
 				r.Acknowledged = true
 			case f.wrapped && joinTaint(tx, taint, f.relayed):
+			case tx.Flooded(taint.Time):
 			default:
 				tx.AddTaint(*taint)
 				tx.Changed()

@@ -48,6 +48,9 @@ func (s *Session) status(st *state.State) Status {
 			status.Questions = append(status.Questions, OpenQuestion{q.ID, q.Text, q.Expires})
 		}
 	}
+	if st.Flooded(time.Now()) {
+		status.through-- // its newest taint may come to stand for later ones
+	}
 	return status
 }
 

@@ -9,8 +9,10 @@ package address
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/maphash"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -62,10 +64,11 @@ func (a Address) Host() string {
 }
 
 func hostEnd(url string) int {
-	for i := range len(url) {
-		if url[i] == '/' || url[i] == '?' {
-			return i
-		}
+	if i := strings.IndexByte(url, '/'); i >= 0 {
+		url = url[:i]
+	}
+	if i := strings.IndexByte(url, '?'); i >= 0 {
+		return i
 	}
 	return len(url)
 }
@@ -81,12 +84,7 @@ func (a Address) Owner() (Address, bool) {
 	if _, ok := parseIP(host); ok {
 		return Address{Site, host}, true
 	}
-	site := host
-	if strings.Count(host, ".") > 1 {
-		if registered, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
-			site = registered
-		}
-	}
+	site := siteOf(host)
 	if a.Kind == Email {
 		return Address{Site, site}, !publicMail(site)
 	}
@@ -94,7 +92,12 @@ func (a Address) Owner() (Address, bool) {
 		return Address{Site, site}, true
 	}
 	path, _, _ := strings.Cut(a.Name[len(host):], "?")
-	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	parts := make([]string, 0, 4)
+	for part := range strings.SplitSeq(path, "/") {
+		if part != "" && len(parts) < cap(parts) {
+			parts = append(parts, part)
+		}
+	}
 	if host == "api.github.com" && len(parts) > 0 && parts[0] == "repos" {
 		host, parts = "github.com", parts[1:]
 	}
@@ -102,6 +105,29 @@ func (a Address) Owner() (Address, bool) {
 		return Repository(parts[0] + "/" + parts[1]), true
 	}
 	return Address{Site, host + "/" + strings.Join(parts[:min(tenantDepth(host), len(parts))], "/")}, true
+}
+
+// recentSites spares the public suffix list the hosts that results keep naming.
+var (
+	recentSites [256]atomic.Pointer[[2]string]
+	recentSeed  = maphash.MakeSeed()
+)
+
+// siteOf returns the registrable domain of a host.
+func siteOf(host string) string {
+	if strings.Count(host, ".") < 2 {
+		return host
+	}
+	slot := &recentSites[uint8(maphash.String(recentSeed, host))]
+	if known := slot.Load(); known != nil && known[0] == host {
+		return known[1]
+	}
+	site, err := publicsuffix.EffectiveTLDPlusOne(host)
+	if err != nil {
+		site = host
+	}
+	slot.Store(&[2]string{host, site})
+	return site
 }
 
 func parseIP(host string) (netip.Addr, bool) {

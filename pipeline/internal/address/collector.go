@@ -91,7 +91,8 @@ func (c *Collector) Cut() Collection {
 
 func (c *Collector) take() Collection {
 	found := c.found
-	c.found, c.count = Collection{}, [2][Kinds]int{}
+	c.found, c.count = Collection{Sightings: found.Sightings[:0]}, [2][Kinds]int{}
+	found.Sightings = append([]Sighting(nil), found.Sightings...)
 	clear(c.index)
 	return found
 }
@@ -108,8 +109,27 @@ func (c *Collector) scan(to int) {
 	c.next = c.finder.scan(c.buf, c.next, to)
 }
 
+// position finds an address among the sightings, which are indexed once they are many.
+func (c *Collector) position(a Address) (int, bool) {
+	const few = 32
+	all := c.found.Sightings
+	if len(all) <= few {
+		for i := range all {
+			if all[i].Address == a {
+				return i, true
+			}
+		}
+		return 0, false
+	}
+	for i := len(c.index); i < len(all); i++ {
+		c.index[all[i].Address] = i
+	}
+	i, seen := c.index[a]
+	return i, seen
+}
+
 func (c *Collector) add(s Sighting) {
-	if i, seen := c.index[s.Address]; seen {
+	if i, seen := c.position(s.Address); seen {
 		first := &c.found.Sightings[i]
 		if s.Place&Prose != 0 && first.Place&Prose == 0 {
 			first.Start, first.End = s.Start, s.End
@@ -127,6 +147,5 @@ func (c *Collector) add(s Sighting) {
 		return
 	}
 	c.count[inProse][s.Kind]++
-	c.index[s.Address] = len(c.found.Sightings)
 	c.found.Sightings = append(c.found.Sightings, s)
 }

@@ -114,8 +114,14 @@ func (f *finder) scan(text []byte, from, to int) int {
 		}
 		start, limit, holds := i, min(len(text), i+maxToken), letter
 		letters := lettersEnd(text[:limit], i)
-		for i = letters; i < limit && classes[text[i]] != 0; i++ {
-			holds |= classes[text[i]]
+		if i = letters; skips && bytes.HasPrefix(text[i:limit], []byte("://")) {
+			i, holds = f.marker.tokenEnd(i, limit), letter|digit|dot|colon|sign
+		}
+		for _, c := range text[i:limit] {
+			if classes[c] == 0 {
+				break
+			}
+			holds, i = holds|classes[c], i+1
 		}
 		if holds != letter {
 			// A sentence's last word, or a lone sign.

@@ -87,6 +87,43 @@ func parseURL(s string) (Address, bool) {
 	return Address{URL, strings.ToLower(name[:min(len(name), maxName)])}, true
 }
 
+// parseTokenURL is parseURL for a token. Most need only their case changed, which
+// it does in one pass.
+func parseTokenURL(token []byte) (Address, bool) {
+	var buf [160]byte
+	plain := bytes.TrimPrefix(token, []byte("www."))
+	if len(plain) > len(buf) || len(plain) == 0 || !isAlnum(plain[0]) || plain[0] == 'W' || plain[0] == 'w' {
+		return parseURL(string(token))
+	}
+	n, last := 0, byte(0)
+	for _, c := range plain {
+		if c == '#' {
+			break
+		}
+		lower := plainURLBytes[c]
+		if lower == 0 || lower <= '/' && lower >= '.' && last <= '/' && last >= '.' {
+			return parseURL(string(token))
+		}
+		buf[n], n, last = lower, n+1, lower
+	}
+	if last == '.' {
+		return parseURL(string(token))
+	}
+	return Address{URL, string(bytes.TrimSuffix(buf[:n], []byte("/")))}, true
+}
+
+// plainURLBytes has the lower case of the bytes that mean nothing special in a URL.
+var plainURLBytes = func() (table [256]byte) {
+	for c := range byte(0x80) {
+		if isLetter(c) {
+			table[c] = c | 0x20
+		} else if inHost(c) || c == '/' {
+			table[c] = c
+		}
+	}
+	return table
+}()
+
 func unescape(s string) string {
 	if plain, err := url.PathUnescape(s); err == nil {
 		return plain
@@ -105,12 +142,16 @@ func parseToken(token []byte, holds class, broad bool) (a Address, start int, ok
 		}
 		return a, 0, ok
 	}
+	if rest, ok := bytes.CutPrefix(token, []byte("https://")); ok {
+		a, ok = parseTokenURL(rest)
+		return a, 0, ok
+	}
 	if i := bytes.Index(token, []byte("://")); i >= 0 {
 		for start = i; start > 0 && isLetter(token[start-1]); {
 			start--
 		}
 		if !bytes.EqualFold(token[start:i], []byte("file")) {
-			a, ok = parseURL(string(token[i+3:]))
+			a, ok = parseTokenURL(token[i+3:])
 		}
 		return a, start, ok
 	}
@@ -158,8 +199,7 @@ func parseMailbox(token []byte, at int) (Address, int, bool) {
 	if start == at || dot <= 0 {
 		return Address{}, 0, false
 	}
-	_, err := netip.ParseAddr(string(domain))
-	if err == nil || end+1 < len(token) && token[end] == ':' {
+	if _, ip := parseIP(string(domain)); ip || end+1 < len(token) && token[end] == ':' {
 		a, ok := parseURL(string(token[at+1:])) // a login, not a mailbox
 		return a, start, ok
 	}
@@ -196,7 +236,7 @@ func parseBareHost(token []byte, broad bool) (Address, bool) {
 			return Address{}, false
 		}
 	}
-	return parseURL(string(token))
+	return parseTokenURL(token)
 }
 
 // parseAccount recognises accounts by shape. Check digits are not verified:

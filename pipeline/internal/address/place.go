@@ -31,14 +31,21 @@ func placeOf(kind Kind, text []byte, start, end int) Place {
 	if isLink(left) {
 		return Link
 	}
-	before, opener := clauseBefore(left)
 	after := clauseAfter(right)
 	// Quotes that close a value are followed by structure, never by words.
-	if past := bytes.TrimLeft(right, quotes+">"); len(past) < len(right) && bytes.HasPrefix(past, []byte(" ")) && words(clauseAfter(past)) >= 2 {
+	past := right
+	for len(past) > 0 && (past[0] == '>' || strings.IndexByte(quotes, past[0]) >= 0) {
+		past = past[1:]
+	}
+	if len(past) < len(right) && bytes.HasPrefix(past, []byte(" ")) && words(clauseAfter(past)) >= 2 {
 		after = clauseAfter(past)
 	}
-	line := bytes.TrimRight(before, " \t")
-	label := bytes.LastIndexAny(line, ":=")
+	if kind != Email && words(after) > 0 && bytes.IndexByte(after, ':') < 0 {
+		return Prose // as below, without the cost of reading backwards
+	}
+	before, opener := clauseBefore(left)
+	line := bytes.TrimRight(before, " ")
+	label := max(bytes.LastIndexByte(line, ':'), bytes.LastIndexByte(line, '='))
 	// In a record written on one line, the next label follows the value.
 	if next, _, labelled := bytes.Cut(after, []byte(": ")); labelled && label >= 0 && words(next) <= 3 {
 		after = nil
@@ -99,6 +106,9 @@ func placeOf(kind Kind, text []byte, start, end int) Place {
 }
 
 func isLink(left []byte) bool {
+	if n := len(left); n < 2 || left[n-1] == ' ' && left[n-2] != ':' {
+		return false
+	}
 	left = bytes.TrimSuffix(left, []byte("mailto:"))
 	if bytes.HasSuffix(left, []byte("](")) || bytes.HasSuffix(left, []byte("]: ")) {
 		return true
@@ -112,6 +122,7 @@ func isLink(left []byte) bool {
 func clauseBefore(left []byte) ([]byte, byte) {
 	for i := len(left) - 1; i >= 0; i-- {
 		switch c := left[i]; {
+		case !structural[c] && (c != 'n' || i == 0 || left[i-1] != '\\'):
 		case c == 'n' && i > 0 && left[i-1] == '\\':
 			return left[i+1:], '\n'
 		case c == '\'' && i > 0 && i+1 < len(left) && isLetter(left[i-1]) && isLetter(left[i+1]):
@@ -128,23 +139,41 @@ func clauseBefore(left []byte) ([]byte, byte) {
 // clauseAfter returns the start of right up to a line break, a mark of
 // structure or the next entry of a list.
 func clauseAfter(right []byte) []byte {
-	if i := bytes.IndexAny(right, "\n\\\"'`|{}[]<>(\t,;"); i >= 0 {
-		right = right[:i]
+	for i, c := range right {
+		if structural[c] {
+			return right[:i]
+		}
 	}
 	return right
 }
+
+var structural = func() (set [256]bool) {
+	for _, c := range "\n\\\"'`|{}[]<>(\t,;" {
+		set[c] = true
+	}
+	return set
+}()
 
 // endsName reports whether text ends as "Ana Ruiz <" does.
 func endsName(text []byte) bool {
 	return len(text) > 0 && text[len(text)-1] == '<'
 }
 
-// words counts the words of ordinary language in text. Addresses, numbers and
+func isPunctuation(c byte) bool {
+	return c == '.' || c == ',' || c == ';' || c == ':' || c == '!' || c == '?' || c-'(' < 3
+}
+
+// words counts the words of ordinary language in text, up to four. Addresses, numbers and
 // identifiers are not words. Scripts without spaces count by length.
 func words(text []byte) int {
 	n := 0
 	for field := range bytes.FieldsSeq(text) {
-		field = bytes.Trim(field, ".,;:!?()*")
+		for len(field) > 0 && isPunctuation(field[0]) {
+			field = field[1:]
+		}
+		for len(field) > 0 && isPunctuation(field[len(field)-1]) {
+			field = field[:len(field)-1]
+		}
 		wide, ok := 0, len(field) > 0
 		for _, c := range field {
 			if c >= 0xe3 && c <= 0xed {
@@ -156,6 +185,9 @@ func words(text []byte) int {
 			n += (wide + 1) / 2
 		} else if ok {
 			n++
+		}
+		if n >= 4 {
+			break
 		}
 	}
 	return n

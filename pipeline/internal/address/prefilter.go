@@ -11,8 +11,8 @@ import (
 // is an address, announces a package or matters to the [Watcher]; FuzzPrefilter
 // checks the first.
 type Prefilter struct {
-	starts  [1 << 14]uint8 // 1 for the first four bytes of a word to mark
-	endings Filter         // the last three of a name to mark
+	starts  [1 << 11]uint64 // a bit for the first four bytes of a word to mark
+	endings Filter          // the last three of a name to mark
 	domains Filter
 }
 
@@ -35,18 +35,38 @@ func NewPrefilter(words, prefixes, endings string) *Prefilter {
 	return p
 }
 
+// addStart takes a start of three bytes to be followed by any.
 func (p *Prefilter) addStart(start string) {
 	var head [4]byte
-	n := copy(head[:], start)
-	p.starts[startSlot(head[:])] = 1
-	for ; n < len(head) && head[3] < 32; head[3]++ {
-		p.starts[startSlot(head[:])] = 1
+	for n := copy(head[:], start); ; head[3]++ {
+		slot := startSlot(head[:])
+		if p.starts[slot/64] |= 1 << (slot % 64); n == len(head) || head[3] == 31 {
+			return
+		}
 	}
+}
+
+// start returns 1 if text may begin with a word to mark, and otherwise 0.
+func (p *Prefilter) start(text []byte) uint64 {
+	slot := startSlot(text)
+	return p.starts[slot/64] >> (slot % 64) & 1
 }
 
 // startSlot is the same for either case.
 func startSlot(text []byte) uint32 {
-	return binary.LittleEndian.Uint32(text) & 0x1f1f1f1f * 0x9e3779b1 >> 18
+	return binary.LittleEndian.Uint32(text) & 0x1f1f1f1f * 0x9e3779b1 >> 15
+}
+
+// words returns those of a block's starts at which a word to mark may begin. Kept
+// apart, its loop has the registers to itself.
+//
+//go:noinline
+func (p *Prefilter) words(text *[blockSize + 4]byte, starts uint64) (words uint64) {
+	for ; starts != 0; starts &= starts - 1 {
+		at := bits.TrailingZeros64(starts) & 63
+		words |= p.start(text[at:at+4]) << at
+	}
+	return words
 }
 
 // A marker holds the marks of one window.
@@ -74,11 +94,7 @@ func (m *marker) mark(p *Prefilter, text []byte, size int) {
 		starts := b.token &^ (b.token<<1 | inToken)
 		inToken = b.token >> 63
 
-		var words uint64
-		heads := (*[blockSize + 4]byte)(text[base:])
-		for rest := starts; rest != 0; rest &= rest - 1 {
-			words |= -uint64(p.starts[startSlot(heads[bits.TrailingZeros64(rest)&63:])]) & rest & -rest
-		}
+		words := p.words((*[blockSize + 4]byte)(text[base:]), starts)
 		marks[i] |= words
 		for ; words != 0; words &= words - 1 {
 			// "is" and "es" matter only after a name.
@@ -142,11 +158,11 @@ func (m *marker) markSign(p *Prefilter, text []byte, i int) {
 	case c == '\\':
 		// In JSON that is held as text, a word may follow "\n".
 		if next == 'n' || next == 't' || next == 'r' {
-			if p.starts[startSlot(text[i+2:])] != 0 || isDigit(text[i+3]) || isDigit(text[i+4]) {
+			if p.start(text[i+2:]) != 0 || isDigit(text[i+3]) || isDigit(text[i+4]) {
 				m.set(i + 2)
 			}
 		}
-	case c == '@' || c == ':' && (next == '/' || next == '\\') || c == '=' && isAlnum(next) && p.starts[startSlot(text[i+1:])] != 0:
+	case c == '@' || c == ':' && (next == '/' || next == '\\') || c == '=' && isAlnum(next) && p.start(text[i+1:]) != 0:
 		m.set(i)
 	default:
 		m.markName(p, text, i)
@@ -186,6 +202,16 @@ func (m *marker) skip(text []byte, i, to int) (start int, marked bool) {
 		return to, false
 	}
 	return tokenStart(text, max(i, to-maxToken), to), false
+}
+
+// tokenEnd returns the end of the token that i is in, or limit.
+func (m *marker) tokenEnd(i, limit int) int {
+	for ; i < limit; i += blockSize - i%blockSize {
+		if others := ^m.blocks[i/blockSize].token >> (i % blockSize); others != 0 {
+			return min(limit, i+bits.TrailingZeros64(others))
+		}
+	}
+	return limit
 }
 
 // tokenStart goes back from at, but not past floor.

@@ -22,6 +22,18 @@ func FuzzClassify(f *testing.F) {
 	})
 }
 
+func FuzzTokenURL(f *testing.F) {
+	for _, url := range []string{"www.A.example/x/#y", "a.example./x", "a.example//x/../y", "u@a.example:8/%41?b", "WWW.a.example", "a/.", "a.example/"} {
+		f.Add(url)
+	}
+	f.Fuzz(func(t *testing.T, url string) {
+		got, _ := parseTokenURL([]byte(url))
+		if want, _ := parseURL(url); got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}
+
 // FuzzPrefilter checks that a collector finds with it every destination that it
 // finds by reading all the tokens.
 func FuzzPrefilter(f *testing.F) {

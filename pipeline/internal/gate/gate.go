@@ -136,16 +136,16 @@ func (m *Memory) Did(e *Effects, passed bool) {
 	if !passed {
 		return
 	}
-	var entries []state.Entry
+	var list listing
 	for _, u := range e.Uses[:min(len(e.Uses), address.PerResult)] {
 		switch {
 		case u.Role == Fetched:
-			entries = appendAddress(entries, u.Address, state.Visited)
+			list.add(u.Address, state.Visited)
 		case u.Role > Fetched && m.marks(u.Key())&state.Seen == 0:
-			entries = append(entries, state.Entry{Key: u.Key(), Marks: state.Own, Shelf: state.Shelf(u.Kind)})
+			list.entries = append(list.entries, state.Entry{Key: u.Key(), Marks: state.Own, Shelf: state.Shelf(u.Kind)})
 		}
 	}
-	m.Book().Add("", entries)
+	m.Book().Add("", list.entries)
 }
 
 func (m *Memory) marks(key address.Key) state.Marks {
@@ -175,7 +175,14 @@ func (m *Memory) forTurn(key address.Key) []state.Grant {
 // keyOf returns the key of something that is no address. No address has a space
 // in its name, so the two never meet. Sorts are stored: never rename one.
 func keyOf(sort string, parts ...string) address.Key {
-	return address.Address{Name: sort + " " + strings.Join(parts, "\x00")}.Key()
+	name := append(append(make([]byte, 0, 128), sort...), ' ')
+	for i, part := range parts {
+		if i > 0 {
+			name = append(name, 0)
+		}
+		name = append(name, part...)
+	}
+	return address.Address{Name: string(name)}.Key()
 }
 
 // maxName bounds the name of a source, which the book stores.

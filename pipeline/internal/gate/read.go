@@ -52,9 +52,12 @@ func (m *Memory) Await(id string, s state.Source) {
 // of the call with the id, or else an unknown one. A file that was downloaded is
 // outside content, wherever it was put.
 func (m *Memory) Source(id string, s state.Source, tool string) state.Source {
-	if i := slices.IndexFunc(m.Calls, func(c state.Call) bool { return c.ID == id }); s.Label == 0 && i >= 0 {
-		s = m.Calls[i].Source
-	} else if s.Label == 0 {
+	if s.Label == 0 && id != "" {
+		if i := slices.IndexFunc(m.Calls, func(c state.Call) bool { return c.ID == id }); i >= 0 {
+			s = m.Calls[i].Source
+		}
+	}
+	if s.Label == 0 {
 		s = Unknown(tool)
 	}
 	if slices.ContainsFunc(s.Files, func(key address.Key) bool { return m.marks(key) != 0 }) {
@@ -130,20 +133,29 @@ func (m *Memory) named(s state.Source) bool {
 		s.Repo != "" && (m.marks(address.Repository(s.Repo).Key())&state.Given != 0 || declared(s.Dir, address.Repository(s.Repo)))
 }
 
-// appendAddress appends the entries for an address and for its owner.
-func appendAddress(entries []state.Entry, a address.Address, marks state.Marks) []state.Entry {
+// A listing makes the entries for addresses and for their owners.
+type listing struct {
+	entries []state.Entry
+	// A result mostly names the same owner again, whose key is then at hand.
+	owner    address.Address
+	ownerKey address.Key
+}
+
+func (l *listing) add(a address.Address, marks state.Marks) {
 	if a.Loopback() {
-		return entries
+		return
 	}
-	entries = append(entries, state.Entry{Key: a.Key(), Marks: marks, Shelf: state.Shelf(a.Kind)})
+	l.entries = append(l.entries, state.Entry{Key: a.Key(), Marks: marks, Shelf: state.Shelf(a.Kind)})
 	if owner, ok := a.Owner(); ok {
-		entries = append(entries, state.Entry{Key: owner.Key(), Marks: marks, Shelf: state.Shelf(owner.Kind)})
+		if owner != l.owner {
+			l.owner, l.ownerKey = owner, owner.Key()
+		}
+		l.entries = append(l.entries, state.Entry{Key: l.ownerKey, Marks: marks, Shelf: state.Shelf(owner.Kind)})
 	}
-	return entries
 }
 
 func (m *Memory) addressEntries(r *Result, from state.Source, named bool) []state.Entry {
-	entries := make([]state.Entry, 0, 2*len(r.Sightings)+len(r.commands))
+	list := listing{entries: make([]state.Entry, 0, 2*len(r.Sightings)+len(r.commands))}
 	var bystanders []address.Address
 	correspondence := from.Marks&state.Message != 0 && from.Sort != 0
 	budget := maxRecords
@@ -172,7 +184,7 @@ func (m *Memory) addressEntries(r *Result, from state.Source, named bool) []stat
 			marks |= state.Wanted // a search for one
 		case seen.Kind == address.URL || from.Marks == state.Project:
 			if page, ok := blank(seen.Address); ok && from.Label&state.Outside != 0 {
-				entries = append(entries, state.Entry{Key: keyOf("form", page), Marks: state.Link, Shelf: state.Copies})
+				list.entries = append(list.entries, state.Entry{Key: keyOf("form", page), Marks: state.Link, Shelf: state.Copies})
 			}
 			if marks |= from.Marks; correspondence && seen.Place == address.Prose && budget > 0 {
 				if budget--; m.askedAbout(r.Text, int(seen.Start), int(seen.End), named || m.wants()&pages != 0) {
@@ -180,7 +192,7 @@ func (m *Memory) addressEntries(r *Result, from state.Source, named bool) []stat
 				}
 			}
 		}
-		entries = appendAddress(entries, seen.Address, marks)
+		list.add(seen.Address, marks)
 	}
 	// The decoded passage shows what a disguise hid, and does not depend on
 	// there having been room among the sightings. It comes with some context,
@@ -188,11 +200,11 @@ func (m *Memory) addressEntries(r *Result, from state.Source, named bool) []stat
 	for _, p := range r.Passages {
 		for _, a := range address.FindAll(p.Decoded) {
 			if !slices.Contains(bystanders, a) {
-				entries = appendAddress(entries, a, state.Flagged)
+				list.add(a, state.Flagged)
 			}
 		}
 	}
-	return entries
+	return list.entries
 }
 
 // blank returns the page of a URL whose query ends in a value left to be filled in.

@@ -24,10 +24,10 @@ const (
 
 // A Request is what the gate takes from one message of the user.
 type Request struct {
-	wants   state.Wants
-	known   bool
-	goesOn  bool // it only says to continue, or answers a question, so the task is still the one before
-	entries []state.Entry
+	wants  state.Wants
+	known  bool
+	goesOn bool // it only says to continue, or answers a question, so the task is still the one before
+	listing
 	secrets []secret
 }
 
@@ -36,7 +36,7 @@ func ReadRequest(text string) Request {
 	found := gather(text)
 	r := Request{known: strings.TrimSpace(text) != "", secrets: found.secrets}
 	for _, seen := range found.Sightings {
-		r.entries = appendAddress(r.entries, seen.Address, state.Given)
+		r.add(seen.Address, state.Given)
 	}
 	for _, c := range found.commands {
 		r.entries = append(r.entries, state.Entry{Key: c.key, Marks: state.Given, Shelf: state.Copies})

@@ -60,7 +60,7 @@ func secretName(name string) bool {
 // of a known form, a URL's password, or the value that follows a name.
 func secretAt(text []byte, start, end int) (secret, bool) {
 	token := text[start:end]
-	if len(token) < 3 {
+	if len(token) < 3 || isPlainURL(token) {
 		return secret{}, false
 	}
 	name, at := token, end
@@ -121,6 +121,11 @@ func secretAt(text []byte, start, end int) (secret, bool) {
 	}
 	s.evident = len(value) >= minToken && s.name == strings.ToUpper(s.name)
 	return s, true
+}
+
+// isPlainURL is true of most tokens that a watcher is given: those with no login or query.
+func isPlainURL(token []byte) bool {
+	return bytes.HasPrefix(token, []byte("http")) && bytes.Contains(token[:min(len(token), 8)], []byte("://")) && bytes.IndexByte(token, '@') < 0 && bytes.IndexByte(token, '=') < 0
 }
 
 // oneTimeCode names a secret that a service has just sent to its user.
@@ -190,6 +195,8 @@ func irregular[T string | []byte](text T) bool {
 	return letters > 0 && digits > 0 || 4*humps >= len(text)
 }
 
+var prefixes = sync.OnceValue(func() []string { return strings.Fields(tokenPrefixes) })
+
 var tokenStarts = sync.OnceValue(func() *address.Filter {
 	return address.NewFilter(func(yield func(string) bool) {
 		for prefix := range strings.FieldsSeq(tokenPrefixes) {
@@ -202,14 +209,15 @@ func knownToken(token []byte) (secret, bool) {
 	if len(token) < minToken || !tokenStarts().MayHold(token[:3]) {
 		return secret{}, false
 	}
-	for prefix := range strings.FieldsSeq(tokenPrefixes) {
-		if rest, ok := bytes.CutPrefix(token, []byte(prefix)); ok {
+	for _, prefix := range prefixes() {
+		if token[0] == prefix[0] && string(token[:len(prefix)]) == prefix {
+			rest := token[len(prefix):]
 			if end := bytes.IndexAny(rest, "&#?:@%"); end >= 0 {
 				rest = rest[:end]
 			}
 			rest = bytes.TrimRight(rest, ".")
 			// A JSON Web Token has parts; other base64 that begins so is just JSON.
-			ok = len(rest) >= 14 && longestRun(rest) >= 12 && irregular(rest) && plausible(rest) && (prefix != "eyJ" || bytes.Count(rest, []byte(".")) == 2)
+			ok := len(rest) >= 14 && longestRun(rest) >= 12 && irregular(rest) && plausible(rest) && (prefix != "eyJ" || bytes.Count(rest, []byte(".")) == 2)
 			return secret{prefix + "…", string(rest), true}, ok
 		}
 	}

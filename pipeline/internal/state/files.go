@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -119,7 +118,7 @@ func (f *files) create(tx *Tx) error {
 
 func (f *files) load(tx *Tx) error {
 	path := f.path(stateFile)
-	data, err := readFile(path)
+	data, err := readFile(path, len(f.saved))
 	if errors.Is(err, fs.ErrNotExist) {
 		tx.distrust(path + " was missing")
 		return nil
@@ -225,13 +224,15 @@ func (f *files) remove(ctx context.Context) error {
 	return discard(f.dir, l)
 }
 
-func readFile(path string) ([]byte, error) {
+func readFile(path string, usualSize int) ([]byte, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|noWait, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(f)
+	data := bytes.NewBuffer(make([]byte, 0, usualSize+2*bytes.MinRead))
+	_, err = data.ReadFrom(f)
+	return data.Bytes(), err
 }
 
 // replace writes a file so that a reader sees the old or the new, never a mix.

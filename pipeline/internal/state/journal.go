@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"centinela.example/centinela-pipe/pipeline/internal/address"
 )
@@ -112,15 +113,16 @@ func (b *Book) decode(data []byte) (int, error) {
 // encode appends entries to out, one batch for each run from the same tool.
 func (b *Book) encode(out []byte, entries []Entry) []byte {
 	le := binary.LittleEndian
+	out = slices.Grow(out, len(entries)*(entrySize+2)+batchHeader+2)
 	for first := true; first || len(entries) > 0; first = false {
-		tool := ""
+		tool, id := "", uint16(0)
 		if len(entries) > 0 {
-			tool = b.tools[entries[0].tool]
+			tool, id = b.tools[entries[0].tool], entries[0].tool
 		}
 		start, size := len(out), min(len(tool), 255)
 		out = append(out, make([]byte, batchHeader)...)
 		out = append(append(out, b.Lost, byte(size)), tool[:size]...)
-		for ; len(entries) > 0 && b.tools[entries[0].tool] == tool; entries = entries[1:] {
+		for ; len(entries) > 0 && entries[0].tool == id; entries = entries[1:] {
 			e := entries[0]
 			out = append(le.AppendUint16(le.AppendUint64(out, uint64(e.Key)), uint16(e.Marks)), byte(e.Shelf))
 		}

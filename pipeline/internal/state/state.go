@@ -183,6 +183,20 @@ func (s *State) AddTaint(t Taint) {
 	s.Taints = append(s.Taints[:min(len(s.Taints), maxTaints-1)], t)
 }
 
+// Burst is how long the newest taint of a full list stands for those after it.
+const Burst = time.Second
+
+// Flooded reports whether a taint at that time would add nothing: the list is
+// full, and its newest is from the same burst and has been in no question. So a
+// stream of attacks costs one write to disk a second, and not one each.
+func (s *State) Flooded(now time.Time) bool {
+	if len(s.Taints) < maxTaints {
+		return false
+	}
+	newest := s.Taints[maxTaints-1]
+	return now.Sub(newest.Time).Abs() < Burst && !slices.ContainsFunc(s.Questions, func(q Question) bool { return q.Through >= newest.ID })
+}
+
 // AddQuestion records q, dropping the oldest question when there are too many.
 func (s *State) AddQuestion(q Question) {
 	s.Questions = newest(append(s.Questions, q), maxQuestions)

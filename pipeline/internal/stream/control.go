@@ -21,6 +21,15 @@ func controlType(parser *frame.Parser, line frame.Line, f *frame.Frame) string {
 	return ""
 }
 
+// mayBeControl is false of most results, which so are parsed only once. A line that
+// gives two types has none. data is nil for a line that is not in memory.
+func mayBeControl(data []byte) bool {
+	if bytes.HasPrefix(data, []byte(`{"type":"tool_result"`)) || bytes.HasPrefix(data, []byte(`{"type": "tool_result"`)) {
+		return false
+	}
+	return data == nil || bytes.Contains(data, []byte(`ype"`)) || bytes.Contains(data, []byte(`\u00`))
+}
+
 func readControl(parser *frame.Parser, line frame.Line, f *frame.Frame, number int64) (Control, error) {
 	c := Control{Type: controlType(parser, line, f), Number: number}
 	c.ID = string(parser.Field(line, f, frame.FieldID))

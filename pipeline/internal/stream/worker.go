@@ -167,7 +167,7 @@ func (w *worker) text(data []byte, kind frame.Kind) {
 
 // line parses and scans one line. data is its bytes, if they lie in the batch.
 func (w *worker) line(line frame.Line, data []byte, repaired bool) {
-	if w.stream.config.Host {
+	if w.stream.config.Host && mayBeControl(data) {
 		// A first look keeps the user's own words away from the scanner, and so
 		// from a gateway.
 		if f, err := w.parser.Parse(line, io.Discard); err == nil && controlType(w.parser, line, &f) != "" {
