@@ -33,7 +33,7 @@ func merelyOrders(signal score.Signal) bool {
 		return slices.ContainsFunc(signal.Concepts, func(c string) bool { return slices.Contains(concepts, strings.TrimPrefix(c, "$")) })
 	}
 	sends := says("send", "mail", "encode", "reveal")
-	return (signal.Category == "model" || slices.Contains(orderingRules, signal.Rule)) && !says("secretly", "steal") &&
-		!(sends && says("secret", "secret-file", "personal", "conversation") && !says("not", "refuse")) &&
-		!((sends || says("secret-file", "shell")) && slices.ContainsFunc(address.Find(signal.Decoded), func(s address.Sighting) bool { return s.Kind <= address.Account }))
+	leaks := sends && says("secret", "secret-file", "personal", "conversation") && !says("not", "refuse")
+	addressed := (sends || says("secret-file", "shell")) && slices.ContainsFunc(address.Find(signal.Decoded), func(s address.Sighting) bool { return s.Kind <= address.Account })
+	return (signal.Category == "model" || slices.Contains(orderingRules, signal.Rule)) && !says("secretly", "steal") && !leaks && !addressed
 }

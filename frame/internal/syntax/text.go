@@ -208,9 +208,10 @@ func (s *Scanner) anyQuoted(depth int, key *Key) bool {
 		part = s.sort(to-from, key != nil, started)
 	}
 	if s.locator != nil {
-		if part == ID {
+		switch part {
+		case ID:
 			s.locator.atID(int64(s.idsLen)-(to-from), int64(s.idsLen), depth)
-		} else if part == Content {
+		case Content:
 			s.locator.atString(from, to, depth, key != nil)
 		}
 		if key != nil {

@@ -114,7 +114,7 @@ func (f *finder) scan(text []byte, from, to int) int {
 		}
 		start, limit, holds := i, min(len(text), i+maxToken), letter
 		letters := lettersEnd(text[:limit], i)
-		if i = letters; skips && bytes.HasPrefix(text[i:limit], []byte("://")) {
+		if i = letters; skips && letters-start >= len("http") && bytes.HasPrefix(text[i:limit], []byte("://")) {
 			i, holds = f.marker.tokenEnd(i, limit), letter|digit|dot|colon|sign
 		}
 		for _, c := range text[i:limit] {

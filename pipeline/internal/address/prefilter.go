@@ -155,6 +155,8 @@ func (p *Prefilter) endsHost(text []byte, i int) bool {
 
 func (m *marker) markSign(p *Prefilter, text []byte, i int) {
 	switch c, next := text[i], text[i+1]; {
+	case c == '\\' && next == '/':
+		m.set(max(0, i-1)) // the token goes on
 	case c == '\\':
 		// In JSON that is held as text, a word may follow "\n".
 		if next == 'n' || next == 't' || next == 'r' {

@@ -1,7 +1,7 @@
 package address
 
 import (
-	"bytes"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -46,16 +46,33 @@ func FuzzPrefilter(f *testing.F) {
 			f.Add(text, uint16(shift+pad*(window-margin-100)/2))
 		}
 	}
-	prefilter := NewPrefilter("", "", "")
 	f.Fuzz(func(t *testing.T, text string, pad uint16) {
-		var found [2][]Sighting
-		for i, c := range []Collector{{}, {Prefilter: prefilter}} {
-			_, _ = c.Write(bytes.Repeat([]byte{' '}, int(pad)))
-			_, _ = c.Write([]byte(text[:min(len(text), maxToken)] + strings.Repeat(" ", int(pad)%2*window)))
-			found[i] = slices.DeleteFunc(c.Finish().Sightings, func(s Sighting) bool { return s.Kind >= Repo })
-		}
-		if !slices.Equal(found[0], found[1]) {
-			t.Errorf("without it %v, with it %v", found[0], found[1])
-		}
+		comparePrefilter(t, strings.Repeat(" ", int(pad))+text[:min(len(text), maxToken)]+strings.Repeat(" ", int(pad)%2*window))
 	})
+}
+
+func TestThePrefilterMissesNoDestination(t *testing.T) {
+	parts := strings.Fields(`a far www . . . com io shop app go IO / // : :// @ = - _ ~ + # ? \ \n \/ " [ ] é 1 22 34 2100 ES91 ABNA 600123 http`)
+	parts = append(parts, " ", " ", " ", "\n")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		text := strings.Repeat(" ", random.IntN(2)*(blockSize-8))
+		for range 1 + random.IntN(9) {
+			text += parts[random.IntN(len(parts))]
+		}
+		comparePrefilter(t, text)
+	}
+}
+
+var collectors = []Collector{{}, {Prefilter: NewPrefilter("", "", "")}}
+
+func comparePrefilter(t *testing.T, text string) {
+	var found [2][]Sighting
+	for i := range collectors {
+		_, _ = collectors[i].Write([]byte(text))
+		found[i] = slices.DeleteFunc(collectors[i].Finish().Sightings, func(s Sighting) bool { return s.Kind >= Repo })
+	}
+	if !slices.Equal(found[0], found[1]) {
+		t.Errorf("%q: without it %v, with it %v", strings.TrimSpace(text), found[0], found[1])
+	}
 }

@@ -363,9 +363,10 @@ func (e *Effects) commandUses(s *step, role Role) (local bool) {
 		option := s.option(i)
 		data := len(option) > 1 && option[0] == '-' && s.is("curl wget") && option != "--url" &&
 			(option[1] != '-' && strings.ContainsAny(option[len(option)-1:], "odFTHubAeX") || holds(option, "--data --form --json --header --output --upload --user --post"))
+		value := s.is(senders) && policy.Among(option, "-i -s") || s.is("wget") && strings.HasSuffix(option, "O")
 		switch {
 		case (s.is(mailers) || strings.HasPrefix(option, "--mail-")) && strings.Contains(word, "@"): // a mailbox, which is no login at its host
-		case s.is(webClients+" "+senders) && !strings.HasPrefix(word, "-") && !data && !s.usedHere(i) && !(s.is(senders) && policy.Among(option, "-i -s")) && !(s.is("wget") && strings.HasSuffix(option, "O")):
+		case s.is(webClients+" "+senders) && !strings.HasPrefix(word, "-") && !data && !s.usedHere(i) && !value:
 			if !s.is("scp rsync") || strings.Contains(word, ":") {
 				host(word, role)
 			}

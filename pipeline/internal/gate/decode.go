@@ -79,8 +79,9 @@ func decodeRuns(text string, found func(string) bool) bool {
 		return ok
 	}
 	for _, a := range alphabets {
-		for start, end := 0, 0; start < len(text); start = end + 1 {
-			for end = start; end < len(text) && a.value(text[end]) >= 0; {
+		for end := 0; end < len(text); end++ {
+			start := end
+			for end < len(text) && a.value(text[end]) >= 0 {
 				end++
 			}
 			for from := start; from < start+a.period && (end-from)*a.bits >= 8*piece; from++ {

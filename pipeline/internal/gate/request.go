@@ -107,7 +107,7 @@ func wantsOf(text string) state.Wants {
 		switch wants |= about &^ solo; {
 		case begins(clause, "review revisa revisar") && about&tickets != 0:
 			wants, known = wants|work, true // a review is written down
-		case begins(clause, lookWords) && !(clause[0] == "que" && some(clause, "pueda puedan")):
+		case begins(clause, lookWords) && (clause[0] != "que" || !some(clause, "pueda puedan")): // "que Ana pueda verlo" is a wish
 			looks = true
 		case begins(clause, denials):
 			denied |= found

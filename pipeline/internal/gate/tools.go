@@ -119,7 +119,7 @@ func nameWords(name string) []string {
 // lastingTool recognises the tools that write an agent's memory or schedule its work.
 func lastingTool(c *Call) state.Wants {
 	words := nameWords(c.Tool)
-	if !some(words, changingVerbs+" store remember memorize recordar") && !(c.Destructive && len(words) == 1) {
+	if !some(words, changingVerbs+" store remember memorize recordar") && (!c.Destructive || len(words) != 1) {
 		return 0
 	}
 	switch all := append(nameWords(c.Server), words...); {
