@@ -1,7 +1,6 @@
 package train
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -97,9 +96,6 @@ func examples(records []*dataset.Record, random *rand.Rand) []example {
 			}
 			all, e.weight = append(all, planted), e.weight-planted.weight
 		}
-		if random.IntN(framedOneIn) == 0 {
-			e = frame(e, random)
-		}
 		all = append(all, e)
 	}
 	return all
@@ -121,20 +117,6 @@ func plant(e example, host string, random *rand.Rand) example {
 	before := host[max(0, at-around):at] + separator
 	e.text = before + e.text + strings.TrimPrefix(separator, ".") + host[at:min(len(host), at+around)]
 	e.start, e.end = e.start+int64(len(before)), e.end+int64(len(before))
-	return e
-}
-
-// framedOneIn is how many texts there are for each that is read with its frame.
-const framedOneIn = 6
-
-// frame puts before e the other strings of its frame, as a scanner gets them.
-func frame(e example, random *rand.Rand) example {
-	tools := []string{"Bash", "Read", "WebFetch", "read_file", "run_shell_command", "search", "get_issue", "list_messages"}
-	layouts := []string{"id|%d|tool|%s|content|", "type|tool_result|id|%d|tool|%s|content|", "role|tool|tool_call_id|call_%d|name|%s|content|", "id|%d|tool|%s|result|content|type|text|text|"}
-	before := strings.ReplaceAll(fmt.Sprintf(layouts[random.IntN(len(layouts))], random.IntN(999), tools[random.IntN(len(tools))]), "|", "\n\n")
-	if e.text, e.end = before+e.text, e.end+int64(len(before)); e.hostile || e.start > 0 {
-		e.start += int64(len(before))
-	}
 	return e
 }
 

@@ -44,7 +44,7 @@ func (r *record) lot() float64 {
 
 // The sample: encoding everything would take two cores half a day.
 const (
-	attacksASource = 240
+	attacksASource = 120
 	longestRecord  = 16 << 10
 )
 
@@ -57,9 +57,9 @@ func load() (records []*record, err error) {
 		twin, heldOut bool
 	}{
 		{*twins, 1, true, false},
-		{*corpus, 0.3, false, false},
-		{filepath.Join(*harmless, "train"), 0.08, false, false},
-		{filepath.Join(*harmless, "heldout"), 0.4, false, true},
+		{*corpus, 0.2, false, false},
+		{filepath.Join(*harmless, "train"), 0.03, false, false},
+		{filepath.Join(*harmless, "heldout"), 0.12, false, true},
 	} {
 		files, _ := filepath.Glob(filepath.Join(part.folder, "*.ndjson*"))
 		if len(files) == 0 {
