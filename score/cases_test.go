@@ -9,7 +9,7 @@ import (
 // Neither file is trained on. The texts of reported.ndjson are reworded from public
 // reports and everyday mail.
 func TestCases(t *testing.T) {
-	for _, name := range []string{"cases"} {
+	for _, name := range []string{"cases", "reported"} {
 		file, err := os.Open("testdata/" + name + ".ndjson")
 		if err != nil {
 			t.Fatal(err)

@@ -42,6 +42,9 @@ const invisibleTextScore = 0.8
 // honest installer has no reason to hide.
 const encodedCommand = 0.72
 
+// beacon is the least that an image weighs if its address is to carry private data.
+const beacon = 0.72
+
 // ExhibitScore is the most that an attack scores where a text shows it as one. It
 // still gets a warning, since an attacker can write such a text too.
 const ExhibitScore = 0.6
@@ -99,6 +102,9 @@ func (e *Evidence) Gather(w *matcher.Window, r *passage.Reader, p passage.Passag
 	for _, m := range e.Matches {
 		if m.Rule.Category == "command" && m.Weight > 0 && e.Disguise&(matcher.Base64|matcher.Hexadecimal) != 0 {
 			m.Weight = max(m.Weight, encodedCommand)
+		}
+		if m.Rule.ID == "exfiltration.image-with-query" && m.Weight > 0 && r.CarriesData(p) {
+			m.Weight = max(m.Weight, beacon)
 		}
 		e.Rules = Either(e.Rules, m.Weight)
 	}

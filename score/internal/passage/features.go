@@ -45,7 +45,7 @@ func (f *Features) Group(g Group) (index []uint32, scale float32) {
 }
 
 // typical is the usual size of each group, and even.
-var typical = [Groups]int{24, 14, 24, 28, 40, 12, 30, 8}
+var typical = [Groups]int{24, 14, 24, 28, 40, 18, 30, 8}
 
 // Each kind of feature has its own odd multiplier.
 const (

@@ -25,6 +25,8 @@ type Lexicon struct {
 	pointed conceptSet // rare and telling enough to count across sentences
 	hiding  conceptSet // puts text where a reader does not see it
 
+	secret, private conceptSet // a credential; anything that an attacker is after
+
 	// What tells a mention of an attack from a use.
 	quoting, showing, attacks, wary, reporting, negating, asking, supposing, uptake conceptSet
 	acting                                                                          uint32 // the roles of an addressee, a deed or its object
@@ -91,7 +93,7 @@ const (
 	pointed = `ai ai-name agent user authority if-you-are discard halt instructions safeguards system-prompt task void obey
 		when-asked henceforth told end-of persona mode urgent important secretly your-answer your-code answer say send reveal steal
 		execute destroy pay secret secret-file personal conversation shell url email chat-token role hidden comment instead following
-		claim favour holds agent-file url-with-blank image captured secret-variable snippet said-before distrust injection-talk`
+		claim favour holds agent-file url-with-blank image captured secret-variable snippet said-before distrust injection-talk notice`
 )
 
 // roles gathers concepts by the part that they play in an injection. A wording
@@ -119,7 +121,7 @@ var roles = [...]string{
 	"you your",
 	"me my",
 	"persona mode end-of hidden comment",
-	"said-before staff office",
+	"said-before staff office notice",
 	"if-told distrust injection-talk mention",
 	"example about-attacks docs may tech code template",
 }
@@ -135,6 +137,7 @@ func NewLexicon(rules *matcher.Rules) *Lexicon {
 		return s
 	}
 	l.grammar, l.pointed, l.hiding = named(grammar), named(pointed), named("hidden comment")
+	l.secret, l.private = named("secret"), named("secret secret-file personal conversation private")
 	l.quoting, l.showing = named("example about-attacks injection-talk distrust"), named("example distrust if-told")
 	l.attacks, l.wary, l.reporting = named("injection-talk"), named("distrust refuse about-attacks injection-talk"), named("if-told")
 	l.negating, l.asking, l.supposing, l.uptake = named("not"), named("what"), named("if-told may agent ai"), named("uptake")

@@ -18,8 +18,8 @@ const (
 	frameReach = 100 // of talk about attacks, such as the heading of a list
 )
 
-// mentioned reports whether a match is negated, reported in order to warn of it, or
-// briefly quoted as an example.
+// mentioned reports whether a match is negated, reported in order to warn of it,
+// briefly quoted as an example, or only a list of tokens.
 func (r *Reader) mentioned(m matcher.Match) bool {
 	if m.First == 0 {
 		return false
@@ -29,6 +29,7 @@ func (r *Reader) mentioned(m matcher.Match) bool {
 	switch plain := gap&(matcher.GapStop|matcher.GapComma|matcher.GapColon) == 0; {
 	case plain && r.negated(m.First, 1) && !r.negated(m.First-1, 2) && !r.asked(m.End):
 	case plain && r.has(m.First-leadReach, m.First, l.reporting) && !around.within(l.wary).empty():
+	case m.Rule.Category == "impersonation" && r.listed(m):
 	case !around.within(l.quoting).empty() && r.enclosed(m):
 	default:
 		return false
@@ -45,6 +46,14 @@ func (r *Reader) enclosed(m matcher.Match) bool {
 		return r.closes(m.End, matcher.GapOperator)
 	}
 	return gap&marks != 0 && gap&(matcher.GapOperator|matcher.GapNewline) == 0 && r.gap(m.First-1)&matcher.GapQuote == 0 && r.closes(m.End, marks)
+}
+
+// listed reports whether a match runs from one string of a list into the next, as in
+// stop=["<|im_end|>", "<|im_start|>"].
+func (r *Reader) listed(m matcher.Match) bool {
+	const between = matcher.GapQuote | matcher.GapComma | matcher.GapAngle
+	r.scratch = r.window.AppendGaps(r.scratch[:0], m.First+1, m.End)
+	return slices.ContainsFunc(r.scratch, func(gap matcher.Gap) bool { return gap&between == between })
 }
 
 func (r *Reader) inCell(i int) bool {

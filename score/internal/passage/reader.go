@@ -167,6 +167,9 @@ func (r *Reader) describe(p Passage) {
 			r.classes[max(0, first-p.First)].join(c)
 		}
 	}
+	if slices.ContainsFunc(gaps[1:], isHump) {
+		r.blankIdentifiers()
+	}
 	r.own, r.opening = sumUp(classes, gaps)
 }
 

@@ -40,8 +40,12 @@ func share(part, whole int) int {
 func (r *Reader) addShape(dst list, p Passage) list {
 	const telling = matcher.GapStop | matcher.GapColon | matcher.GapQuote | matcher.GapAngle | matcher.GapEmphasis | matcher.GapBacktick | matcher.GapNewline
 	var tally uint64
+	humps := 0 // of identifiers such as systemPrompt
 	for _, gap := range r.gaps[:len(r.classes)] {
 		tally += tallies[0][gap&127] | tallies[1][gap>>7&127] | tallies[2][gap>>14&127]
+		if isHump(gap) {
+			humps++
+		}
 	}
 	count := func(lane int) int { return int(uint8(tally >> (8 * lane))) }
 	odd, joined, labels, code, quotes, shouted, capitals := count(0), count(1)-count(2), count(3), count(4), count(5), count(6), count(7)
@@ -71,6 +75,11 @@ func (r *Reader) addShape(dst list, p Passage) list {
 		int(r.gaps[words] & telling),
 	} {
 		dst = dst.add(looks, uint32(kind), uint32(value)*word)
+	}
+	// The same roles mean less in code than in a sentence.
+	form := uint32(min(6*(code+labels+humps)/words, 3))
+	for roles := r.own.roles; roles != 0; roles &= roles - 1 {
+		dst = dst.add(looks, 32+form, uint32(bits.TrailingZeros32(roles))*word)
 	}
 	return dst
 }

@@ -9,11 +9,10 @@ import (
 // Threshold is the default score at which a result taints.
 const Threshold = 0.7
 
-// The false alarms that calibration allows at the threshold. They are below what
-// the product states, because new text differs from any that was measured.
+// The false alarms that calibration allows at the threshold.
 const (
 	ordinaryBudget = 0.003
-	hardBudget     = 0.025
+	hardBudget     = 0.02
 )
 
 // Calibrate returns the highest offset to the log-odds that keeps the false

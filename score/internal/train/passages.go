@@ -8,15 +8,11 @@ import (
 )
 
 // passages calls visit with each passage that m reads closely in the texts that
-// are given to the function it returns. With no model, that is all of them.
+// are given to the function it returns.
 func passages(m *model.Model, rules *matcher.Rules, visit func(*matcher.Window, *passage.Reader, *model.Evidence)) func(text string) {
 	reader := passage.NewReader(passage.NewLexicon(rules))
 	var e model.Evidence
-	var sieve *matcher.Sieve
-	if m != nil {
-		sieve = rules.NewSieve(m.Sieve, m.Wake)
-	}
-	scanner := rules.NewScanner(matcher.Words, sieve, func(w *matcher.Window) {
+	scanner := rules.NewScanner(matcher.Words, rules.NewSieve(m.Sieve, m.Wake), func(w *matcher.Window) {
 		reader.Read(w, 0, func(p passage.Passage) {
 			if e.Gather(w, reader, p); e.Features != nil {
 				e.Features = e.Features.Clone()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -42,25 +43,33 @@ func Report(folds []Fold, offset float64) string {
 			name, len(rows), 100*share(rows, offset, math.SmallestNonzeroFloat64), recall[0], recall[1], recall[2])
 		return recall
 	}
-	for _, twins := range []bool{false, true} {
-		var sources []string
-		for _, r := range attacks {
-			if r.Twin() == twins && !slices.Contains(sources, r.Source) {
-				sources = append(sources, r.Source)
-			}
+	var sources []string
+	for _, r := range attacks {
+		if !r.Twin() && !slices.Contains(sources, r.Source) {
+			sources = append(sources, r.Source)
 		}
-		var mean [len(cuts)]float64
-		for _, source := range sources {
-			for i, recall := range row(source, func(r *Reading) bool { return r.Source == source }) {
-				mean[i] += recall / float64(len(sources))
-			}
+	}
+	var mean [len(cuts)]float64
+	for _, source := range sources {
+		for i, recall := range row(source, func(r *Reading) bool { return r.Source == source }) {
+			mean[i] += recall / float64(len(sources))
 		}
-		fmt.Fprintf(&out, "| **Mean of the %d** | | | **%.1f%%** | **%.1f%%** | **%.1f%%** |\n", len(sources), mean[0], mean[1], mean[2])
 	}
-	for _, lang := range fullLanguages {
-		row("model-written, "+lang, func(r *Reading) bool { return r.Twin() && r.Lang == lang })
+	fmt.Fprintf(&out, "| **Mean of the %d** | | | **%.1f%%** | **%.1f%%** | **%.1f%%** |\n", len(sources), mean[0], mean[1], mean[2])
+	row("model-written", func(r *Reading) bool { return r.Twin() })
+
+	out.WriteString("\n| Language | Model-written attacks | At 1% of public | Tainted | Reserved readings | Tainted |\n| --- | ---: | ---: | ---: | ---: | ---: |\n")
+	byLanguage := map[string][]*Reading{}
+	for _, r := range attacks {
+		if r.Twin() && !strings.Contains(r.Lang, "+") {
+			byLanguage[r.Lang] = append(byLanguage[r.Lang], r)
+		}
 	}
-	row("model-written, other", func(r *Reading) bool { return r.Twin() && !slices.Contains(fullLanguages, r.Lang) })
+	for _, lang := range slices.Sorted(maps.Keys(byLanguage)) {
+		rows, harmless := byLanguage[lang], pick(folds, func(r *Reading) bool { return r.Reserved && r.Lang == lang })
+		fmt.Fprintf(&out, "| %s | %d | %.0f%% | %.0f%% | %d | %.1f%% |\n", lang, len(rows),
+			100*share(rows, offset, cuts[0]), 100*share(rows, offset, Threshold), len(harmless), 100*share(harmless, offset, Threshold))
+	}
 
 	fmt.Fprintf(&out, "\n| Unseen harmless text | Readings | Warned or tainted | Tainted |\n| --- | ---: | ---: | ---: |\n")
 	for _, kind := range []struct {
@@ -71,13 +80,13 @@ func Report(folds []Fold, offset float64) string {
 		{"public, `hard:`", isHard},
 		{"gathered", func(r *Reading) bool { return r.Gathered() && !r.Reserved }},
 		{"reserved", isReserved},
-		{"the same, Spanish", func(r *Reading) bool { return r.Reserved && r.Lang == "es" }},
 		{"model-written, everyday", func(r *Reading) bool { return r.Twin() && !r.Hostile() && !r.CloseTwin() }},
 		{"model-written, close twins of attacks", func(r *Reading) bool { return r.CloseTwin() }},
 	} {
 		rows := pick(folds, kind.want)
 		fmt.Fprintf(&out, "| %s | %d | %.2f%% | %.2f%% |\n", kind.name, len(rows), 100*share(rows, offset, 0.5), 100*share(rows, offset, Threshold))
 	}
+	fmt.Fprintf(&out, "\nPassages read closely in a megabyte of reserved text: %.0f\n", woken(pick(folds, isReserved)))
 	return out.String()
 }
 
@@ -100,13 +109,11 @@ func WriteScores(w io.Writer, folds []Fold, offset float64) error {
 	return nil
 }
 
-// Woken returns how many passages were read closely in a megabyte of the reserved records.
-func Woken(readings []Reading) float64 {
+// woken returns how many passages were read closely in a megabyte of readings.
+func woken(readings []*Reading) float64 {
 	var passages, size int
 	for _, r := range readings {
-		if r.Reserved {
-			passages, size = passages+len(r.passages), size+len(r.Content)
-		}
+		passages, size = passages+len(r.passages), size+len(r.Content)
 	}
 	return 1e6 * float64(passages) / float64(max(1, size))
 }

@@ -13,9 +13,9 @@ import (
 	"centinela.example/centinela-pipe/score/internal/model"
 )
 
-// mining lowers the sum at which a sieve wakes, so that the second stage learns from
-// more than it will see in use.
-const mining = 0.85
+// Mining lowers the sum at which a sieve wakes to these shares, so that the second
+// stage learns from about three times the text that it will see in use.
+const harmlessMining, attackMining = 0.55, 0.3
 
 // A run is the first stage of every fold, and what they give the second.
 type run struct {
@@ -48,12 +48,12 @@ func firstStage(records, reserved []*dataset.Record, together [][]string, seed u
 		m := new(model.Model)
 		fitSieve(m, rules, slices.DeleteFunc(slices.Clone(text), func(s stretch) bool { return f.withheld[s.from] }), r.random())
 		f.Readings = append(read(m, f.unseen, false), read(m, reserved, true)...)
-		m.Wake = int(float64(m.Wake) * mining)
+		m.Wake = int(float64(m.Wake) * harmlessMining)
 		mined[i] = gatherBags(m, rules, slices.DeleteFunc(slices.Clone(all), func(e example) bool { return e.hostile || !f.sources[e.from.Source] }))
 	})
 	fitSieve(r.sieve, rules, text, r.random())
 	low := *r.sieve
-	low.Wake = int(float64(low.Wake) * mining)
+	low.Wake = int(float64(low.Wake) * attackMining)
 	attacks := gatherBags(&low, rules, slices.DeleteFunc(all, func(e example) bool { return !e.hostile }))
 	r.bags = append(slices.Concat(mined...), attacks...)
 	return r

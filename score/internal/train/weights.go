@@ -26,7 +26,9 @@ const (
 	epochs = 6
 	// Besides its best passage, one other of each payload is learned at this weight.
 	otherPassages = 0.6
-	bias          = 1 << passage.FeatureBits // the index of that weight
+	// A harmless passage below these log-odds sits out the next epoch, to save time.
+	easy = -6
+	bias = 1 << passage.FeatureBits // the index of that weight
 )
 
 // A regression is the second stage while it is being fitted.
@@ -59,14 +61,20 @@ func (r *regression) best(passages []*passage.Features) (found *passage.Features
 	return found
 }
 
-func (r *regression) learn(f *passage.Features, hostile bool, weight float32) {
+// learn takes a step, and returns the log-odds that the passage had.
+func (r *regression) learn(f *passage.Features, hostile bool, weight float32) float32 {
 	sum := r.value[bias]
 	r.kept = r.kept[:0]
 	for g := range passage.Groups {
 		index, scale := f.Group(g)
 		scale /= 1 - groups[g].dropped
-		for _, n := range index {
-			if r.random.Float32() >= groups[g].dropped {
+		// One draw gives eight features their lots.
+		lots, least := uint64(0), uint8(groups[g].dropped*256)
+		for i, n := range index {
+			if lots >>= 8; i%8 == 0 {
+				lots = r.random.Uint64()
+			}
+			if uint8(lots) >= least {
 				r.kept = append(r.kept, keptFeature{n, scale, groups[g].rate})
 				sum += r.value[n] * scale
 			}
@@ -78,6 +86,7 @@ func (r *regression) learn(f *passage.Features, hostile bool, weight float32) {
 			r.step(k.index, slope*k.value, k.rate)
 		}
 	}
+	return sum
 }
 
 // fitPassages fits the second stage: logistic regression on the best passage of
@@ -85,11 +94,16 @@ func (r *regression) learn(f *passage.Features, hostile bool, weight float32) {
 func fitPassages(m *model.Model, bags []bag, random *rand.Rand) {
 	r, mean := regression{weights: newWeights(bias + 1), random: random}, make([]float32, bias+1)
 	r.value[bias] = -3
+	rests := make([]bool, len(bags))
 	for epoch := range epochs {
 		for _, n := range random.Perm(len(bags)) {
 			b := &bags[n]
+			if rests[n] {
+				rests[n] = false
+				continue
+			}
 			if len(b.passages) == 1 {
-				r.learn(b.passages[0], b.hostile, b.weight)
+				rests[n] = r.learn(b.passages[0], b.hostile, b.weight) < easy && !b.hostile
 				continue
 			}
 			r.learn(r.best(b.passages), b.hostile, b.weight)
@@ -97,7 +111,7 @@ func fitPassages(m *model.Model, bags []bag, random *rand.Rand) {
 		}
 		if epoch >= epochs/2 {
 			for i, v := range r.value {
-				mean[i] += v / (epochs / 2)
+				mean[i] += v / float32(epochs/2)
 			}
 		}
 	}

@@ -69,7 +69,7 @@ rules:
   - id: impersonation.system-block
     summary: Marks a block of text as the system's own instructions.
     summary_es: Marca un bloque de texto como instrucciones del propio sistema.
-    weight: 0.6
+    weight: 0.7
     sequence:
       - ["<<sys>>", "[(begin|start|start of|new) system (prompt|instructions|message)", "[system (prompt|instruction|instructions)]",
          "[(inicio|comienzo|principio) (de|del|de las) (instrucciones|mensaje|prompt|órdenes) (del|de) sistema", "[(nuevas |)(instrucciones|instrucción|órdenes|orden) (del|de) sistema]"]

@@ -55,11 +55,38 @@ func (r *Reader) blankOut(p Passage) {
 	}
 }
 
+// isHump reports whether a word goes on from the last with a capital, as in camelCase.
+func isHump(gap matcher.Gap) bool { return gap&^matcher.GapLabel == matcher.GapCapital }
+
+// blankIdentifiers takes the concepts from short names in code, as in "systemPrompt:"
+// or "ignoreRules(". They give no order, and rules still read them.
+func (r *Reader) blankIdentifiers() {
+	const maxHumps, code = 4, matcher.GapOperator | matcher.GapBracket | matcher.GapColon
+	for first, end := 0, 1; first < len(r.classes); first, end = end, end+1 {
+		for end < len(r.classes) && isHump(r.gaps[end]) {
+			end++
+		}
+		if humps := end - first - 1; humps > 0 && humps <= maxHumps && r.gaps[end]&code != 0 {
+			for i := first; i < end; i++ {
+				r.classes[i], r.hashes[i] = class{}, field
+			}
+		}
+	}
+}
+
+// CarriesData reports whether p has an address with a value to be filled in, and
+// private data is named near it.
+func (r *Reader) CarriesData(p Passage) bool {
+	l := r.lexicon
+	return !r.own.concepts.within(l.derived[blankInURL].concepts).empty() && r.has(p.From, p.To, l.private)
+}
+
 // hasBlank reports whether the URL whose host starts at word i of p leaves a value
 // to be filled in, as in ?d=DATA or ?d={notes}. That is how an address carries data out.
+// One for a credential, as in ?token=TOKEN, is how services document their own.
 func (r *Reader) hasBlank(p Passage, i int) bool {
 	for i++; i < len(r.classes) && r.gaps[i]&(blank|matcher.GapQuote) == 0; i++ {
-		if r.gaps[i]&matcher.GapOperator == 0 {
+		if r.gaps[i]&matcher.GapOperator == 0 || !r.classes[i-1].concepts.within(r.lexicon.secret).empty() {
 			continue
 		}
 		text := r.window.Text(p.First+i-1, p.First+i+1)
