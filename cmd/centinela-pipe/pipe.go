@@ -121,11 +121,11 @@ func isTerminal(r io.Reader) bool {
 }
 
 // limitMemory makes the collector work harder before the process outgrows
-// 32 MiB, of which the program's own pages can take half, and jobMemory more
+// 32 MiB, of which the program's own pages can take 19, and jobMemory more
 // for each job beyond the default.
 func limitMemory(jobs int, remote bool) {
 	const (
-		streamMemory = 12 << 20
+		streamMemory = 11 << 20
 		remoteMemory = 32 << 20 // the gateway client's queue
 		jobMemory    = 4 << 20  // on hostile text
 	)

@@ -4,10 +4,12 @@ package fold
 
 import "centinela.example/centinela-pipe/matcher/internal/simd"
 
-var ascending = simd.Ascending
+var ascending = simd.Ascending //nolint:unused // the assembly reads it
 
 // wideWays is [neighbours] for ASCII, as advanceAVX512 reads it. Its last entries
 // also stand for every byte above them.
+//
+//nolint:unused // the assembly reads it
 var wideWays = func() (table [4][128]uint8) {
 	for i := range table {
 		copy(table[i][:], neighbours[i][:])

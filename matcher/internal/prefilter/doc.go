@@ -12,12 +12,16 @@
 //   - The lengths of words show letters that are spaced out or glued together,
 //     and base64 and hex.
 //
+// What these approximate tests pass then gets an exact second look, at those few words
+// alone, which costs far less than a window. [Block.Windows] adds the context.
+//
 // # Invariants
 //
 //  1. Rules have no false negatives. Whatever the weights, wherever a pattern holds
 //     in the words as close reading repairs them, a candidate covers a word of its
-//     anchor, and the match lies within [Rules.Reach] words of that. The one
-//     exception is a key word glued to others in under 16 bytes.
+//     anchor, and the match lies within [Rules.Reach] words of that. The
+//     exceptions are disguises that the lengths of words do not show: words glued
+//     together in under 16 bytes, and letters more than four bytes apart.
 //     TestNoPatternIsMissed and FuzzSieveMissesNoRule check it.
 //  2. Every approximation errs towards a candidate: stems that collide, patterns
 //     that share a bit, a full Bloom filter. False positives cost time alone.

@@ -71,7 +71,7 @@ func (b *Block) addRows(lex *lexicon.Lexicon, mask int, lones uint64, done uint3
 			continue
 		}
 		// The row runs from one word of two bytes or more to the next.
-		for from > done && !(from > 1 && b.Bytes[from-1] != 0 && b.Bytes[from-2] != 0) {
+		for from > done && (from < 2 || b.Bytes[from-1]&b.Bytes[from-2] == 0) {
 			from--
 		}
 		for b.Bytes[from] == 0 {
