@@ -86,7 +86,7 @@ func facts(text string) iter.Seq2[string, int] {
 			case len(word) < 4:
 			case strings.Trim(word, "0123456789.,") == "":
 				// Years and versions are everywhere.
-				digits := strings.NewReplacer(".", "", ",", "").Replace(word)
+				digits := strings.ReplaceAll(strings.ReplaceAll(word, ".", ""), ",", "")
 				if len(digits) >= 5 && len(word)-strings.LastIndexAny(word, ".,") > 3 && !yield(digits, figureWeight) {
 					return
 				}

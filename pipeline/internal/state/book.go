@@ -240,6 +240,12 @@ func (b *Book) evict(s Shelf) {
 		slices.Reverse(b.entries)
 		b.Lost |= LostFlagged
 	} else {
+		if s == Copies {
+			// Pieces of text are the many. Commands (Prose) outlast them, and so do the
+			// receipts of the latest calls.
+			drop(func(e Entry) bool { return e.Marks == Project })
+			drop(func(e Entry) bool { return e.Marks&Prose == 0 })
+		}
 		drop(Entry.harmless)
 		if excess > 0 && s < Secrets {
 			b.Lost |= 1 << s
