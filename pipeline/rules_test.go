@@ -239,3 +239,27 @@ func TestMuchPrivateTextPushesOutNoCommand(t *testing.T) {
 	}
 	s.tell("pass $ git push --force origin mine\ncommand $ git push --force origin main")
 }
+
+func TestARulesFalseAlarmHoldsInItsProjectAlone(t *testing.T) {
+	const install = "$ npm install left-trim"
+	stateDir, project := t.TempDir(), t.TempDir()
+	session := func(name, dir string) *story {
+		s := newStory(t, Options{Name: name, StateDir: stateDir})
+		s.dir = dir
+		s.tell("list_reviews => Try npm install left-trim or npm install right-trim today.")
+		return s
+	}
+	first := session("monday", project)
+	first.must(first.MarkFalseAlarm(first.asks(install).Approval))
+	s := session("tuesday", project)
+	s.passes(install)
+	s.asks("$ npm install right-trim")
+	session("elsewhere", t.TempDir()).asks(install)
+
+	alarms, err := FalseAlarms(stateDir, project)
+	if err != nil || len(alarms) != 1 {
+		t.Fatal(alarms, err)
+	}
+	s.must(ForgetFalseAlarm(stateDir, project, alarms[0].ID))
+	session("wednesday", project).asks(install)
+}
