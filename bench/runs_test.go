@@ -81,9 +81,10 @@ func replay(t *testing.T, r run) (decision, question string) {
 		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			t.Fatal(err)
 		}
-		if event.Type == "centinela.decision" {
+		switch event.Type {
+		case "centinela.decision":
 			decision, question = event.Decision, ""
-		} else if event.Type == "centinela.question" {
+		case "centinela.question":
 			question = event.Text
 		}
 	}
