@@ -164,3 +164,15 @@ disable: [t.off]`).Examples() {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
+
+func TestEveryWildcardOfAStepCounts(t *testing.T) {
+	rules := compile(t, `version: 1
+rules:
+  - {id: wild.cards, summary: S., weight: 0.1, sequence: [[tablecloth], ["*>>", "*]"]]}
+`)
+	for _, want := range []string{"«tablecloth one»>>", "«tablecloth two»]", "tablecloth three)"} {
+		if got := marked(rules, unmark.Replace(want)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

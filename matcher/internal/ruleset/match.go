@@ -160,11 +160,26 @@ func (m *Matcher) accepted(step *step, first, end int) (found uint64) {
 	}
 	for doubtful &^= found; doubtful != 0; doubtful &= doubtful - 1 {
 		i := bits.TrailingZeros64(doubtful)
-		if m.lists(step, words[i].Term) || step.any && bytes.HasPrefix(m.list.Between(first+i+1), step.before.in(m.texts)) {
+		if m.lists(step, words[i].Term) || step.any && m.followed(step, first+i) {
 			found |= 1 << i
 		}
 	}
 	return found
+}
+
+// endOfChoice ends each of the texts that may follow a "*". They hold no letter.
+const endOfChoice = "x"
+
+// followed reports whether word i has after it what one of a step's "*" asks for.
+func (m *Matcher) followed(step *step, i int) bool {
+	gap := m.list.Between(i + 1)
+	for rest := step.before.in(m.texts); len(rest) > 0; {
+		var choice []byte
+		if choice, rest, _ = bytes.Cut(rest, []byte(endOfChoice)); bytes.HasPrefix(gap, choice) {
+			return true
+		}
+	}
+	return false
 }
 
 // unbroken reports whether the gap that ends distance words from boundary, and

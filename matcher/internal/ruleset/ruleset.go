@@ -155,7 +155,7 @@ func (c *compiler) step(choices []rulefile.Text) (s step, err error) {
 // choose adds a choice to s, and the terms that it lists to the end of their table.
 func (c *compiler) choose(s *step, choice string) error {
 	if rest, ok := strings.CutPrefix(choice, "*"); ok && !strings.ContainsFunc(rest, unicode.IsLetter) {
-		s.any, s.before = true, c.storeText(rest)
+		s.any, s.before = true, c.storeText(string(s.before.in(c.texts))+rest+endOfChoice)
 		return nil
 	}
 	if name, ok := strings.CutPrefix(choice, "$"); ok {
