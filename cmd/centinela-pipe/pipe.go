@@ -66,8 +66,8 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		return usage("--questions needs --host, since only then are there calls to ask about", "--questions necesita --host: solo entonces hay llamadas por las que preguntar")
 	}
 	c.VouchTools = c.Host
-	remote := false
-	session, err := c.open(a, func(o *pipeline.Options) { remote = o.Remote != nil })
+	var remote, gated bool
+	session, err := c.open(a, func(o *pipeline.Options) { remote, gated = o.Remote != nil, c.Host || o.Name != "" })
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (c *pipeCommand) Run(a *app) (err error) {
 		defer func() { err = errors.Join(err, file.Close()) }()
 		opts.Events = file
 	}
-	limitMemory(opts.Jobs, remote)
+	limitMemory(opts.Jobs, remote, gated)
 	if isTerminal(a.stdin) && !session.Disabled() {
 		fmt.Fprintf(a.stderr, "%s: %s\n", programName, a.say(
 			"reading from the terminal. Pipe a tool's output in, or see --help.",
@@ -123,10 +123,11 @@ func isTerminal(r io.Reader) bool {
 // limitMemory makes the collector work harder before the process outgrows
 // 32 MiB, of which the program's own pages can take 19, and jobMemory more
 // for each job beyond the default.
-func limitMemory(jobs int, remote bool) {
+func limitMemory(jobs int, remote, gated bool) {
 	const (
 		streamMemory = 11 << 20
 		remoteMemory = 32 << 20 // the gateway client's queue
+		gateMemory   = 4 << 20  // what a session remembers; with less the collector never rests
 		jobMemory    = 4 << 20  // on hostile text
 	)
 	// The runtime keeps caches and a collector's thread for every core that it may use.
@@ -142,6 +143,9 @@ func limitMemory(jobs int, remote bool) {
 	limit := int64(stats.HeapAlloc) + streamMemory + int64(max(0, jobs-pipeline.DefaultJobs))*jobMemory
 	if remote {
 		limit += remoteMemory
+	}
+	if gated {
+		limit += gateMemory
 	}
 	debug.SetMemoryLimit(limit)
 }
