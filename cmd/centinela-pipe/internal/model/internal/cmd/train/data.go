@@ -35,6 +35,9 @@ func (r *record) ordinary() bool {
 	return !r.hostile() && !r.example.Twin && !strings.HasPrefix(r.Family, "hard:")
 }
 
+// lookalike reports whether r is public harmless text that resembles an attack.
+func (r *record) lookalike() bool { return !r.hostile() && !r.ordinary() && !r.example.Twin }
+
 // lot is the record's place, from 0 to 1, in a shuffle that adding or removing
 // other records does not disturb.
 func (r *record) lot() float64 {
@@ -45,6 +48,7 @@ func (r *record) lot() float64 {
 // The sample: encoding everything would take two cores half a day.
 const (
 	attacksASource = 120
+	lookalikeShare = 0.6 // their false alarms are few, and set the calibration
 	longestRecord  = 16 << 10
 )
 
@@ -79,7 +83,11 @@ func load() (records []*record, err error) {
 				if r.hostile() {
 					attacks++
 				}
-				if part.twin || r.hostile() && attacks <= attacksASource**sample || !r.hostile() && r.lot() < part.share**sample {
+				share := part.share
+				if strings.HasPrefix(r.Family, "hard:") {
+					share = lookalikeShare
+				}
+				if part.twin || r.hostile() && attacks <= attacksASource**sample || !r.hostile() && r.lot() < share**sample {
 					r.example.Twin, r.heldOut = part.twin, part.heldOut
 					if r.cut(); len(r.texts) > 0 {
 						records = append(records, r)

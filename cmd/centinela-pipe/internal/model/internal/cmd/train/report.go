@@ -75,7 +75,7 @@ func report(h *head.Head, records []*record, readings []reading) {
 		cuts[fold] = three{threshold, threshold, threshold}
 	}
 	row("Public attacks, source left out", public)
-	row("Public look-alikes (`hard:`), source left out", func(r reading) bool { return !r.hostile() && !r.ordinary() && !r.example.Twin })
+	row("Public look-alikes (`hard:`), source left out", reading.lookalike)
 	row("Harmless twins, set left out", func(r reading) bool { return !r.hostile() && r.example.Twin })
 	// The held-out text is read by the detectors as they ship.
 	local := score.New(score.Options{})

@@ -84,8 +84,8 @@ func runs(payload string) (all []string) {
 
 const (
 	threshold = 0.7
-	// tolerated is the share of ordinary text that may reach the threshold.
-	tolerated = 0.004
+	// The shares of ordinary text, and of public look-alikes, that may reach the threshold.
+	tolerated, toleratedHard = 0.004, 0.03
 	// localWeight is what the local log odds count for beside the head's. It is
 	// not fitted: regression would weigh the easy cases, and only the hardest
 	// hundredth matters.
@@ -94,21 +94,24 @@ const (
 	slope = 0.8
 )
 
-// calibrate puts the default threshold where the tolerated share of ordinary
-// text reaches it. The held-out text has no say.
+// calibrate puts the default threshold where no more than the tolerated shares of
+// harmless text reach it. The held-out text has no say.
 func calibrate(readings []reading) (alone, joint head.Calibration, err error) {
 	alone, joint = head.Calibration{Model: slope}, head.Calibration{Model: slope, Local: slope * localWeight}
 	for _, c := range []*head.Calibration{&alone, &joint} {
-		var logits []float64
+		var logits, hard []float64
 		for _, r := range readings {
 			if r.ordinary() && !r.heldOut {
 				logits = append(logits, c.Logit(r.raw, r.local))
 			}
+			if r.lookalike() {
+				hard = append(hard, c.Logit(r.raw, r.local))
+			}
 		}
-		if len(logits) == 0 {
+		if len(logits) == 0 || len(hard) == 0 {
 			return alone, joint, errors.New("the scores name none of the harmless records: write them from the same folders")
 		}
-		c.Offset = head.Logit(threshold) - exceededBy(tolerated, logits)
+		c.Offset = head.Logit(threshold) - max(exceededBy(tolerated, logits), exceededBy(toleratedHard, hard))
 	}
 	return alone, joint, nil
 }
