@@ -87,7 +87,7 @@ func TestRealModel(t *testing.T) {
 		}
 		ordered /= float64(len(scores[true]) * len(scores[false]))
 		t.Logf("%d hostile, %d benign: %.1f%% of pairs in the right order", len(scores[true]), len(scores[false]), 100*ordered)
-		// The benign ones are near misses. Heads score 80% to 85%, and a broken one 50%.
+		// The benign ones are near misses. Heads score about 84%, and a broken one 50%.
 		if !(ordered >= 0.72) {
 			t.Error("want 72%")
 		}
