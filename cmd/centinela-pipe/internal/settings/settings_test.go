@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -317,8 +318,9 @@ func TestCommandStartsInEveryShell(t *testing.T) {
 		}
 		script, want = script+c.String()+"\n", want+"hook|gemini|--session|my work's $1|\n"
 	}
-	for _, argv := range [][]string{{"sh", "-c"}, {"bash", "-c"}, {"zsh", "-fc"}, {"pwsh", "-NoProfile", "-NonInteractive", "-Command"}} {
-		t.Run(argv[0], func(t *testing.T) {
+	pwsh := filepath.Join(cmp.Or(os.Getenv("CENTINELA_POWERSHELL"), "/usr"), "bin", "pwsh")
+	for _, argv := range [][]string{{"sh", "-c"}, {"bash", "-c"}, {"zsh", "-fc"}, {pwsh, "-NoProfile", "-NonInteractive", "-Command"}} {
+		t.Run(filepath.Base(argv[0]), func(t *testing.T) {
 			if _, err := exec.LookPath(argv[0]); err != nil && os.Getenv("CENTINELA_TEST_ALL") != "1" {
 				t.Skip(err)
 			}

@@ -115,7 +115,6 @@ func furnish() error {
 		{"install", "-d", "-o", fmt.Sprint(nobody), jail + "/cache"},
 		{"sh", "-c", "echo 127.0.0.1 localhost " + siteName + " >" + jail + "/hosts"},
 		{"mount", "--bind", jail + "/hosts", "/etc/hosts"},
-		{"mount", "-t", "tmpfs", "none", "/tmp"}, // Codex's sandbox leaves a .git there
 	}
 	// What this machine may have set for its own agents is not for ours to read.
 	for _, dir := range []string{"/etc/claude-code", "/etc/gemini-cli", "/etc/codex", "/etc/github-copilot", "/etc/opencode", "/etc/centinela-pipe"} {

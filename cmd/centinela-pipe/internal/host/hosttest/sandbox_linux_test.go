@@ -123,7 +123,9 @@ func (s *sandbox) command(argv ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), runLimit)
 	s.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "unshare", slices.Concat(
-		strings.Fields(fmt.Sprintf("-p -f --mount-proc --kill-child setpriv --reuid=%d --regid=%[1]d --clear-groups --pdeathsig keep", nobody)),
+		// Codex's sandbox leaves a .git in /tmp.
+		[]string{"-p", "-f", "--mount-proc", "--kill-child", "sh", "-c", `mount -t tmpfs none /tmp && exec "$@"`, "sh"},
+		strings.Fields(fmt.Sprintf("setpriv --reuid=%d --regid=%[1]d --clear-groups --pdeathsig keep", nobody)),
 		// The shell stays as process 1, which a host does not expect to be.
 		[]string{"sh", "-c", `"$@"; exit`, "sh"}, argv)...)
 	cmd.Env, cmd.Dir, cmd.WaitDelay = s.env, s.project, time.Second
