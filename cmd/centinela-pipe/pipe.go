@@ -125,9 +125,9 @@ func isTerminal(r io.Reader) bool {
 // for each job beyond the default.
 func limitMemory(jobs int, remote, gated bool) {
 	const (
-		streamMemory = 11 << 20
+		streamMemory = 12 << 20
 		remoteMemory = 32 << 20 // the gateway client's queue
-		gateMemory   = 4 << 20  // what a session remembers; with less the collector never rests
+		gateMemory   = 3 << 20  // what a session remembers; with less the collector never rests
 		jobMemory    = 4 << 20  // on hostile text
 	)
 	// The runtime keeps caches and a collector's thread for every core that it may use.
