@@ -97,6 +97,9 @@ func costlyCheck(t testing.TB, name string, n int) (check func(), size int) {
 }
 
 func TestACallsCostGrowsNoFasterThanItsSize(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow, and the race detector, which runs with -short, empties pools at random")
+	}
 	allocated := func(name string, n int) float64 {
 		check, _ := costlyCheck(t, name, n)
 		var before, after runtime.MemStats

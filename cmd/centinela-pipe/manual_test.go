@@ -20,7 +20,7 @@ const repository = "../.."
 // the user's.
 func cleanEnvironment(t testing.TB) []string {
 	home := t.TempDir()
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home, "XDG_STATE_HOME=" + home, "LANG=C.UTF-8"}
+	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home, "XDG_STATE_HOME=" + home, "LANG=C.UTF-8", "GORACE=" + os.Getenv("GORACE")}
 }
 
 // eachPage calls visit with the path and text of the README and each page under docs.
