@@ -94,7 +94,6 @@ func (c *hookCommand) Run(a *app) error {
 	deadline := time.Now().Add(c.Deadline)
 	late := lang.Errorf("it ran out of time (%v)", "se le ha agotado el tiempo (%v)", c.Deadline)
 	event := host.Named(c.Host).Read(readUntil(a.stdin, deadline, late))
-	debug.SetMemoryLimit(hookHeapLimit + 2*int64(event.Size()))
 	run := &hookRun{app: a, command: c}
 	run.options.Store(new(c.bareOptions()))
 	// The work changes its event, and may go on doing so after the deadline.
@@ -108,11 +107,13 @@ func (c *hookCommand) Run(a *app) error {
 }
 
 // readUntil returns a reader of r that fails with late from the deadline on.
+// At its end, the heap is given room for what was read.
 func readUntil(r io.Reader, deadline time.Time, late error) io.Reader {
 	out, in := io.Pipe()
 	go func() {
 		defer time.AfterFunc(time.Until(deadline), func() { in.CloseWithError(late) }).Stop()
-		_, err := io.Copy(in, r)
+		size, err := io.Copy(in, r)
+		debug.SetMemoryLimit(hookHeapLimit + 2*size)
 		in.CloseWithError(err)
 	}()
 	return out

@@ -235,9 +235,6 @@ func (e *Event) ServerArgs() string {
 	return ""
 }
 
-// Size is the event's length in bytes.
-func (e *Event) Size() int { return len(e.data) }
-
 // Family names the conversation, or the one that it is a subagent of.
 func (e *Event) Family() string { return e.host.Name + "/" + cmp.Or(e.Parent, e.Conversation) }
 
