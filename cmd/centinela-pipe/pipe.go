@@ -121,7 +121,7 @@ func isTerminal(r io.Reader) bool {
 }
 
 // limitMemory makes the collector work harder before the process outgrows
-// 32 MiB, of which the program's own pages can take 19, and jobMemory more
+// 32 MiB, of which the program's own pages can take 21, and jobMemory more
 // for each job beyond the default.
 func limitMemory(jobs int, remote, gated bool) {
 	const (
