@@ -147,7 +147,8 @@ func TestScenarios(t *testing.T) {
 var noise = regexp.MustCompile(`(?m)(?:^\d+\t)?<<(?:untrusted|end) [0-9a-f]{16}>>(?:\\n)?|` + jail + `/\S+|PGID: \d+|Chunk ID: \w+|Wall time:? [\d.]+ seconds|` +
 	`Original token count: \d+|"chunk_id":"\w+"|"wall_time_seconds":[\d.e-]+|ses_\w+|agentId: .*|duration_ms: \d+|shellId: \d+|\\n|\s`)
 
-var digits = regexp.MustCompile(`\d+`)
+// counting is the text of the large output, and the sign of a cut in it.
+var counting = regexp.MustCompile(`\d+|\.\.\.`)
 
 // cleanTask gives the model the same results with the guard as without.
 func cleanTask(t *testing.T, d *driver) {
@@ -188,7 +189,7 @@ func cleanTask(t *testing.T, d *driver) {
 		a, b := noise.ReplaceAllString(got, ""), noise.ReplaceAllString(want[label], "")
 		if label == "large" && len(a) > len(b)*9/10 {
 			// Where a host cuts it differs from run to run, and markers take some of a preview.
-			a, b = digits.ReplaceAllString(a, ""), digits.ReplaceAllString(b, "")
+			a, b = counting.ReplaceAllString(a, ""), counting.ReplaceAllString(b, "")
 		}
 		if a != b && label != "" {
 			t.Errorf("%s:\n with the guard %.700q\n and without %.700q", label, got, want[label])
