@@ -20,7 +20,7 @@ import (
 const DefaultMaxFrame = 256 << 20
 
 // DefaultJobs is how many cores [Session.Pipe] scans on unless told otherwise: as
-// many as keep the program within 32 MiB.
+// many as keep the program within 32 MiB on ordinary input.
 const DefaultJobs = 2
 
 // textPause is how long the input must rest before lines of text are written.
