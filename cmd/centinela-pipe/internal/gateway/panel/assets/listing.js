@@ -1,5 +1,6 @@
 // What the pages that list something have in common: reading, failing and acting.
 import { isUnconfirmed } from "./api.js";
+import { closed } from "./dialog.js";
 import { announce, byId } from "./elements.js";
 import { language, t } from "./words.js";
 
@@ -23,6 +24,7 @@ export function listing(name, read, show) {
     let problem = "";
     try {
       const answer = await read();
+      await closed(); // the dialog gives the focus back to its row, which must still be there
       if (mine === turn) show(answer);
     } catch (error) {
       problem = t("cannotList", /** @type {Failure} */ (error).message);
@@ -33,7 +35,7 @@ export function listing(name, read, show) {
     announce(failure, problem);
   }
 
-  addEventListener("signedout", () => (readFor = ""));
+  addEventListener("signedout", () => ([readFor, turn] = ["", turn + 1]));
   addEventListener("hashchange", () => (readFor = location.hash.startsWith(`#${name}`) ? readFor : ""));
 
   return {
